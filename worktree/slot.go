@@ -85,7 +85,7 @@ func (s *Slot) Run(ctx context.Context, c Command) (Exit, error) {
 	defer func(began time.Time) { s.watcher.running += time.Since(began) }(time.Now())
 	exit, err := s.supervisor.Run(ctx, proc.Spec{
 		Args: c.Args, Dir: s.dir, Unset: c.Unset, Stdin: c.Stdin, Stdout: c.Stdout, Stderr: c.Stderr, Timeout: c.Timeout,
-		Env: append(slices.Concat(s.pool.env, c.Env), fmt.Sprintf("RALPH_SLOT=%d", s.lease.number)),
+		Env: slices.Concat(s.environ(), c.Env),
 	})
 	return Exit{Code: exit.Code, TimedOut: exit.TimedOut, Canceled: exit.Canceled}, err
 }

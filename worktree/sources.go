@@ -1,0 +1,135 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/ralph-fanout/ralph-fanout/internal/deps"
+	"github.com/ralph-fanout/ralph-fanout/internal/git"
+	"github.com/ralph-fanout/ralph-fanout/internal/text"
+)
+
+// sources are what the user's checkout has to give to a worktree.
+type sources struct {
+	// modules are its node_modules folders, installed from the manifests of head.
+	modules []string
+	head    string
+	files   []string
+}
+
+func (p *Pool) findSources(ctx context.Context) (sources, error) {
+	var found sources
+	if p.repo.Bare {
+		return found, nil
+	}
+	untracked, err := p.repo.Untracked(ctx)
+	if err != nil {
+		return found, err
+	}
+	for _, name := range untracked {
+		if path.Base(name) == "node_modules" {
+			found.modules = append(found.modules, strings.TrimSuffix(name, "/")+"/")
+		}
+	}
+	if found.head, err = p.repo.Resolve(ctx, "HEAD"); errors.Is(err, fs.ErrNotExist) {
+		found.modules = nil
+	} else if err != nil {
+		return found, err
+	}
+
+	include, err := text.ReadFile(filepath.Join(p.repo.Root, ".worktreeinclude"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return found, err
+	}
+	names, err := p.repo.UntrackedMatching(ctx, strings.Split(include, "\n"))
+	if err != nil {
+		return found, err
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return dependencyFolder(name) != "" })
+	for _, glob := range p.options.Copy {
+		matches, err := doublestar.Glob(os.DirFS(p.repo.Root), path.Clean(glob), doublestar.WithNoFollow())
+		if err != nil {
+			return found, fmt.Errorf("--copy %s: %w", glob, err)
+		}
+		names = append(names, slices.DeleteFunc(matches, func(name string) bool {
+			return dependencyFolder(name) != "" && dependencyFolder(glob) == ""
+		})...)
+	}
+	notInGit, chosen := setOf(untracked), setOf(found.modules)
+	slices.Sort(names)
+	for _, name := range names {
+		if within(notInGit, name) && !within(chosen, name) {
+			if info, err := os.Stat(filepath.Join(p.repo.Root, name)); err == nil && info.IsDir() {
+				name = strings.TrimSuffix(name, "/") + "/"
+			}
+			chosen[name] = true
+			found.files = append(found.files, name)
+		}
+	}
+	return found, nil
+}
+
+// copyFiles brings a worktree that an earlier run left in line with what the checkout now has to give.
+func (s *Slot) copyFiles(ctx context.Context, from sources) error {
+	lease := s.lease
+	for _, name := range lease.Copied {
+		if i := slices.Index(lease.Provided, name); i >= 0 && !slices.Contains(from.files, name) && !s.tracks(ctx, name) {
+			if err := git.RemoveAll(filepath.Join(s.dir, name)); err != nil {
+				return err
+			}
+			lease.Provided = slices.Delete(lease.Provided, i, i+1)
+		}
+	}
+	lease.Copied = from.files
+	if slices.ContainsFunc(from.modules, func(name string) bool { return !slices.Contains(lease.Provided, name) }) {
+		lease.Installed = ""
+	}
+	err := s.bring(ctx, from.files)
+	s.copied = err == nil
+	return err
+}
+
+func (s *Slot) tracks(ctx context.Context, name string) bool {
+	_, err := s.pool.repo.Read(ctx, s.at+":"+strings.TrimSuffix(name, "/"))
+	return err == nil
+}
+
+// bring copies untracked paths from the user's checkout, over what is there.
+func (s *Slot) bring(ctx context.Context, names []string) error {
+	for _, name := range names {
+		if s.tracks(ctx, name) {
+			continue
+		}
+		// A link would let writes through to the user's files, so copy what it points to.
+		source, err := filepath.EvalSymlinks(filepath.Join(s.pool.repo.Root, name))
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		s.provide(name)
+		target := filepath.Join(s.dir, name)
+		if err := errors.Join(err, s.lease.save(), git.RemoveAll(target), os.MkdirAll(filepath.Dir(target), 0o755)); err != nil {
+			return err
+		}
+		if err := deps.Copy(ctx, source, target); err != nil {
+			return fmt.Errorf("copy %s into a worktree: %w", name, err)
+		}
+		if err := deps.Relink(target, s.pool.repo.Root, s.dir); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Slot) provide(names ...string) {
+	s.lease.Provided = slices.Sorted(maps.Keys(setOf(s.lease.Provided, names)))
+}
