@@ -50,6 +50,8 @@ type packageJSON struct {
 	DevDependencies      map[string]json.RawMessage
 	OptionalDependencies map[string]json.RawMessage
 	PeerDependencies     map[string]json.RawMessage
+	// These take any value, as an install does.
+	Name, Scripts, Main, Module, Types, Typings, Exports, Bin any
 }
 
 // readPackage reports false if there is no manifest that an install could use.
