@@ -51,7 +51,7 @@ func (a *attempt) runAgent(ctx context.Context) error {
 		}
 		a.endIteration(report.Answer)
 		a.finished = report.Ending == agent.Finished && !agent.GaveUp(report.Answer)
-		a.result.AgentDone = a.finished && !a.unclaimed
+		a.result.AgentDone, a.result.Unclaimed = a.finished && !a.unclaimed, a.finished && a.unclaimed
 		err = a.writeReceipt()
 	}
 	if err := errors.Join(a.snapshot(ctx), err); err != nil {

@@ -96,13 +96,15 @@ func (a *attempt) runInSlot(ctx context.Context) (err error) {
 		return reject("nothing differs from the branch", "")
 	}
 	before := a.work
-	if a.request.SkipAgent && a.work != a.request.Base && len(a.conflicts) == 0 {
+	unclaimed := a.request.Iteration != nil && a.request.Iteration.Unclaimed
+	if (a.request.SkipAgent || unclaimed) && a.work != a.request.Base && len(a.conflicts) == 0 {
 		if a.request.NoAgent {
 			a.log.Printf("Checking work that was done by hand.")
 		} else {
 			a.log.Printf("The agent had finished; checking its work.")
 		}
-		a.result.AgentDone, a.finished = true, true
+		a.result.AgentDone, a.result.Unclaimed = !unclaimed, unclaimed
+		a.finished, a.unclaimed, before = true, unclaimed, a.request.Base // where that agent began is not known
 		// Without a receipt, a second crash would hand the finished work to an agent again.
 		if err = a.writeReceipt(); err == nil {
 			err = a.keep(ctx)
@@ -201,7 +203,7 @@ func (a *attempt) snapshot(ctx context.Context) (err error) {
 	}()
 	snapshot, err := a.slot.Snapshot(ctx)
 	if errors.Is(err, worktree.ErrBroken) {
-		a.result.AgentDone = false
+		a.result.needsAgent()
 		return reject("the agent broke its worktree: "+text.Line(err.Error()), "")
 	}
 	if err != nil {
@@ -211,7 +213,8 @@ func (a *attempt) snapshot(ctx context.Context) (err error) {
 		return err
 	}
 	if snapshot.Stranded.Ref != "" {
-		a.stranded, a.result.AgentDone = snapshot.Stranded, false // the commit is not all of the work
+		a.stranded = snapshot.Stranded
+		a.result.needsAgent() // the commit is not all of the work
 		a.log.Printf("Edits inside submodules are kept as a patch: git show %s", a.stranded.Ref)
 	}
 	a.work = snapshot.Commit

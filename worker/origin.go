@@ -28,7 +28,7 @@ func (a *attempt) rejoin(ctx context.Context, origin string) error {
 		return err
 	}
 	if len(rebased.Conflicts) > 0 {
-		a.result.AgentDone = false
+		a.result.needsAgent()
 		return reject(fmt.Sprintf("the agent switched to another commit, and its edits there conflict with the branch in %s: "+
 			"stay on the commit that the worktree starts on", text.List(rebased.Conflicts)), "")
 	}

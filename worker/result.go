@@ -41,6 +41,8 @@ type Result struct {
 	Escaped map[string]string `json:"escaped,omitempty"`
 	// AgentDone says that the agent finished, so that only the checks remain.
 	AgentDone bool `json:"agent_done,omitempty"`
+	// Unclaimed is AgentDone for an Iteration whose agent has not claimed completion.
+	Unclaimed bool `json:"unclaimed,omitempty"`
 	// Unsaved says that the edits could not be committed and are still in the worktree, for Salvage.
 	Unsaved bool `json:"unsaved,omitempty"`
 	// Failure says why the work was turned down, or the agent would not go on.
@@ -66,6 +68,9 @@ type Result struct {
 	Ticked []string     `json:"ticked,omitzero"`
 	Gates  []GateResult `json:"gates,omitempty"`
 }
+
+// needsAgent takes back that only the checks remain.
+func (r *Result) needsAgent() { r.AgentDone, r.Unclaimed = false, false }
 
 // A GateResult is how a gate ended.
 type GateResult struct {

@@ -66,6 +66,8 @@ type Iteration struct {
 	// Task is written to Path in the worktree, for the agent to tick its boxes.
 	Task string `json:"task"`
 	Path string `json:"path"`
+	// Unclaimed is SkipAgent for a Prior whose agent did not claim completion.
+	Unclaimed bool `json:"unclaimed,omitempty"`
 }
 
 // An Agent is the process that makes the change.

@@ -42,15 +42,15 @@ func (l *Local) Salvage(ctx context.Context, request Request) (Result, error) {
 	}
 	result.Outcome, result.AgentDone = Interrupted, result.AgentDone || request.SkipAgent
 	if _, err := l.repo.Read(ctx, worktree.StrandedRef(request.Ref)); err == nil {
-		result.AgentDone = false // the commit is not all of the work
+		result.needsAgent() // the commit is not all of the work
 	}
 	commit, err := l.repo.Resolve(ctx, request.Ref)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		result.AgentDone = false
+		result.needsAgent()
 	case err != nil:
 		return Result{}, err
-	case result.AgentDone || request.Agent.Name != "":
+	case result.AgentDone || result.Unclaimed || request.Agent.Name != "":
 		result.Commit = commit
 	}
 	return result, nil

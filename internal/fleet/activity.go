@@ -108,7 +108,7 @@ func (m *machine) run(p *pulse, cl *clone, o order) (worker.Result, error) {
 	result, err := local.Run(p.work, o.Request, p.report)
 	if result.Unsaved {
 		if saved, err := local.Salvage(p.held, o.Request); err == nil { // or else the first error says why not
-			result.Commit, result.AgentDone = saved.Commit, saved.AgentDone
+			result.Commit, result.AgentDone, result.Unclaimed = saved.Commit, saved.AgentDone, saved.Unclaimed
 		}
 	}
 	return result, err

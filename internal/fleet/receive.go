@@ -164,5 +164,5 @@ func (r *Runner) checkOutcome(ctx context.Context, request worker.Request, resul
 }
 
 func fail(result *worker.Result, reason string) {
-	result.Outcome, result.AgentDone, result.Failure = worker.Failed, false, worker.Failure{Reason: reason}
+	result.Outcome, result.AgentDone, result.Unclaimed, result.Failure = worker.Failed, false, false, worker.Failure{Reason: reason}
 }

@@ -24,7 +24,7 @@ func vetResult(in worker.Result, skew time.Duration) (worker.Result, error) {
 		return worker.Result{}, fmt.Errorf("%q is no outcome", line(string(in.Outcome), 40))
 	}
 	f := in.Failure
-	out := worker.Result{Outcome: in.Outcome, AgentDone: in.AgentDone, Usage: vetUsage(in.Usage), Windows: vetWindows(in.Windows),
+	out := worker.Result{Outcome: in.Outcome, AgentDone: in.AgentDone, Unclaimed: in.Unclaimed, Usage: vetUsage(in.Usage), Windows: vetWindows(in.Windows),
 		Failure:   worker.Failure{Reason: line(f.Reason, 2000), Gate: block(f.Gate, 8000), Output: block(f.Output, 32<<10), Denied: lines(f.Denied, 50), Headway: f.Headway},
 		Learnings: lines(in.Learnings, 20), LeftOut: lines(in.LeftOut, 20), Ticked: lines(in.Ticked, 1000),
 		Stopped: line(in.Stopped, 40), ResetAt: vetTime(in.ResetAt), Summary: line(in.Summary, 600), Action: line(in.Action, 600)}

@@ -44,6 +44,9 @@ func (l *loop) begin(u *state.Unit, share float64) worker.Job {
 
 	request := l.request(u)
 	request.Prior, request.SkipAgent, request.SkipIfDone = u.Prior, u.AgentDone, !u.Redo
+	if u.AgentDone && u.Unclaimed && request.Iteration != nil {
+		request.SkipAgent, request.Iteration.Unclaimed = false, true
+	}
 	request.Agent, request.BudgetUSD, request.Delay = a, u.Last().BudgetUSD, delay
 	parts := l.promptParts(u, request)
 	request.Prompt = prompt.Build(parts)

@@ -31,7 +31,7 @@ func (s *Session) followBranch(ctx context.Context, acceptSquash bool) (branchVi
 	if err != nil || tip == r.Tip {
 		return v, err
 	}
-	since, rewritten := r.Base, true
+	since, rewritten, reset := r.Base, true, v.absent && r.Tip != ""
 	if _, err := s.repo.Resolve(ctx, r.Tip); err == nil && r.Tip != "" {
 		added, err := s.repo.IsAncestor(ctx, r.Tip, tip)
 		if err != nil {
@@ -39,6 +39,10 @@ func (s *Session) followBranch(ctx context.Context, acceptSquash bool) (branchVi
 		}
 		if added {
 			since, rewritten = r.Tip, false
+		} else if !reset {
+			if reset, err = s.repo.IsAncestor(ctx, tip, r.Tip); err != nil {
+				return v, err
+			}
 		}
 	}
 	landings, err := s.queue.Landed(ctx, since, tip)
@@ -86,9 +90,28 @@ func (s *Session) followBranch(ctx context.Context, acceptSquash bool) (branchVi
 	if dropped > 0 {
 		s.Warnings = append(s.Warnings, fmt.Sprintf("%s was reset or deleted; pending again: %s", r.Branch, text.Count(dropped, "unit")))
 	}
-	s.record(state.Event{Tip: tip})
+	s.record(state.Event{Tip: tip, Reset: reset})
 	v.moved = true
 	return v, nil
+}
+
+// adoptLandings marks as landed the units that are new to the journal and not to
+// the branch, as when the plan has grown since `clean`.
+func (s *Session) adoptLandings(ctx context.Context) error {
+	r := s.Run
+	isNew := func(u *state.Unit) bool {
+		return u != nil && len(u.History) == 0 && u.Landing == "" && !u.Redo && !u.State.Done()
+	}
+	if r.Tip == r.Base || !slices.ContainsFunc(r.Units, isNew) {
+		return nil
+	}
+	landings, err := s.queue.Landed(ctx, r.Base, r.Tip)
+	for _, l := range slices.Backward(landings) {
+		if isNew(r.Unit(l.Unit)) {
+			s.move(state.Move{Unit: l.Unit, To: state.Landed, Commit: l.Commit})
+		}
+	}
+	return err
 }
 
 // squashed returns those of the landed units whose changes tip has.

@@ -23,7 +23,11 @@ func (s *Session) carryOn(ctx context.Context) error {
 	}
 	// Resuming is the user's answer to a pause over a squashed branch.
 	accept := s.options.Mode == Resume && r.Reason == state.PauseSquashed
-	if _, err := s.followBranch(ctx, accept); err != nil {
+	branch, err := s.followBranch(ctx, accept)
+	if err == nil && branch.squashed == nil {
+		err = s.adoptLandings(ctx)
+	}
+	if err != nil {
 		return err
 	}
 

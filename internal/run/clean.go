@@ -80,10 +80,14 @@ func removeRuns(ctx context.Context, repo *git.Repo, o CleanOptions) (Cleaned, e
 		open := pool.Desks(run.ID)
 		desks = append(desks, open...)
 		if !o.Force {
-			if err := checkDesks(ctx, repo, pool, open); err != nil {
+			r, err := store.Read(run)
+			if err != nil {
+				return Cleaned{}, fmt.Errorf("%w; `ralph-fanout clean --force` removes it", err)
+			}
+			if err := checkDesks(ctx, repo, pool, r, open); err != nil {
 				return Cleaned{}, err
 			}
-			if err := checkLanded(ctx, repo, run, own); err != nil {
+			if err := checkLanded(ctx, repo, r, own); err != nil {
 				return Cleaned{}, err
 			}
 		}
@@ -113,13 +117,9 @@ func removeRuns(ctx context.Context, repo *git.Repo, o CleanOptions) (Cleaned, e
 }
 
 // checkLanded fails if one of refs holds changes of a unit that has not landed.
-func checkLanded(ctx context.Context, repo *git.Repo, run state.Open, refs map[string]string) error {
-	r, err := state.Store(repo.StateDir()).Read(run)
-	if err != nil {
-		return fmt.Errorf("%w; `ralph-fanout clean --force` removes it", err)
-	}
+func checkLanded(ctx context.Context, repo *git.Repo, run *state.Run, refs map[string]string) error {
 	var unlanded []string
-	for _, u := range slices.AppendSeq(slices.Clone(r.Units), r.Former()) {
+	for _, u := range slices.AppendSeq(slices.Clone(run.Units), run.Former()) {
 		if u.State != state.Landed && slices.ContainsFunc(u.History, func(a state.Attempt) bool {
 			commit := refs[git.RefPrefix+run.ID+"/"+a.Key]
 			if commit == "" {

@@ -162,7 +162,7 @@ func OpenUnit(ctx context.Context, flags config.Layer, name string) (Opened, err
 }
 
 // checkDesks fails if one of desks holds edits that are nowhere else.
-func checkDesks(ctx context.Context, repo *git.Repo, pool *worktree.Pool, desks []worktree.Desk) error {
+func checkDesks(ctx context.Context, repo *git.Repo, pool *worktree.Pool, r *state.Run, desks []worktree.Desk) error {
 	for _, d := range desks {
 		if _, err := os.Stat(d.Dir); err != nil {
 			continue
@@ -175,7 +175,10 @@ func checkDesks(ctx context.Context, repo *git.Repo, pool *worktree.Pool, desks 
 		if err != nil {
 			return fmt.Errorf("%w; `ralph-fanout clean --force` removes it", err)
 		}
-		if changes, err := repo.Changes(ctx, work.Parent, work.Commit); work.Tree != d.Kept && (err != nil || len(changes) > 0) {
+		if work.Tree == d.Kept || work.Tree == landedByHand(r.Unit(d.Unit)) {
+			continue
+		}
+		if changes, err := repo.Changes(ctx, work.Parent, work.Commit); err != nil || len(changes) > 0 {
 			return fmt.Errorf("your edits to %s in %s have not landed; land them with `ralph-fanout land` there, or drop them with `ralph-fanout clean --force`", text.Name(d.Unit), d.Dir)
 		}
 	}

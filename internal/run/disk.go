@@ -46,7 +46,7 @@ func (l *loop) spareUnit(result *worker.Result, byCommand bool) {
 	}
 	if err := l.diskFull(result.Failure); err != nil {
 		l.halt(failure(err))
-		if result.Outcome = worker.Interrupted; byCommand && !result.AgentDone {
+		if result.Outcome = worker.Interrupted; byCommand && !result.AgentDone && !result.Unclaimed {
 			result.Commit, result.Paths = "", nil // a command starts over
 		}
 	}

@@ -37,13 +37,19 @@ func Land(ctx context.Context, o HandOptions, name string) (*state.Run, *state.U
 	} else if u = s.Run.Unit(s.inside.Unit); u == nil || s.inside.Run != s.Run.ID {
 		err = errors.New("name the unit to land, or change to the worktree that `ralph-fanout open UNIT` made")
 	}
-	if err == nil {
-		err = obstacle(s.Run, u)
-	}
 	if err != nil {
 		return nil, nil, err
 	}
 	desk, ok := s.deskOf(u)
+	if tree := landedByHand(u); ok && tree != "" && tree != desk.Kept {
+		// An earlier `land` did not live to see it land.
+		if work, err := s.pool.ReadDesk(ctx, desk, s.head); err == nil && work.Tree == tree {
+			return s.Run, u, desk.MarkKept(tree)
+		}
+	}
+	if err := obstacle(s.Run, u); err != nil {
+		return nil, nil, err
+	}
 	if _, err := os.Stat(desk.Dir); !ok || err != nil {
 		return nil, nil, fmt.Errorf("%s is not open; get a worktree with its last attempt from `%s`", text.Name(u.ID), view.Command(s.Run, "open", u.ID))
 	}
@@ -62,7 +68,7 @@ func Land(ctx context.Context, o HandOptions, name string) (*state.Run, *state.U
 	taken := func(u *state.Unit) bool {
 		return slices.ContainsFunc(u.History, func(a state.Attempt) bool { return strings.HasPrefix(a.Key, key) })
 	}
-	r, err := s.deliver(ctx, o, state.Order{Land: &state.HandWork{Unit: id, Key: key, Commit: work.Commit}}, func(r *state.Run) bool {
+	r, err := s.deliver(ctx, o, state.Order{Land: &state.HandWork{Unit: id, Key: key, Commit: work.Commit, Tree: work.Tree}}, func(r *state.Run) bool {
 		switch u := r.Unit(id); {
 		case u == nil:
 			return true
@@ -78,7 +84,8 @@ func Land(ctx context.Context, o HandOptions, name string) (*state.Run, *state.U
 	switch u = r.Unit(id); {
 	case u == nil:
 		return nil, nil, fmt.Errorf("%s has been removed from the plan; put it back to land it", text.Name(id))
-	case u.State == state.Landed && u.Rung() == state.Hand:
+	// A live run of an older release records no tree.
+	case landedByHand(u) == work.Tree, u.State == state.Landed && u.Rung() == state.Hand && taken(u):
 		return r, u, desk.MarkKept(work.Tree)
 	case u.State == state.Landed || !taken(u) && obstacle(r, u) != nil:
 		return nil, nil, obstacle(r, u)
@@ -86,6 +93,14 @@ func Land(ctx context.Context, o HandOptions, name string) (*state.Run, *state.U
 		return nil, nil, fmt.Errorf("the run cannot land anything now: %s\nOnce that is put right: %s", r.Detail, view.Command(r, "resume"))
 	}
 	return r, u, nil
+}
+
+// landedByHand returns the tree of the user's worktree from which u has landed, or "".
+func landedByHand(u *state.Unit) string {
+	if u == nil || u.State != state.Landed || u.Last() == nil {
+		return ""
+	}
+	return u.Last().Tree
 }
 
 // Skip gives units up, which frees their dependents. It returns those that it gave up.

@@ -67,7 +67,7 @@ func (l *loop) recall(u *state.Unit) bool {
 
 // beginByHand checks the user's work at once: it needs no agent, so no limit on agents holds it up.
 func (l *loop) beginByHand(u *state.Unit, work state.HandWork) {
-	l.record(state.Event{Begin: &state.Begin{Unit: u.ID, Key: work.Key, Base: l.Run.Tip, Rung: state.Hand}})
+	l.record(state.Event{Begin: &state.Begin{Unit: u.ID, Key: work.Key, Base: l.Run.Tip, Rung: state.Hand, Tree: work.Tree}})
 	ctx, cancel := context.WithCancel(l.work)
 	l.open[work.Key] = openAttempt{unit: u, cancel: cancel}
 	l.live.Workers[u.ID] = view.Activity{Stage: string(worker.StagePrepare), Since: time.Now()}
@@ -87,6 +87,9 @@ func (l *loop) beginByHand(u *state.Unit, work state.HandWork) {
 func (s *Session) startByHand() {
 	start, stop := s.Run.Start, s.Run.Stop
 	start.Canary, start.Reforecast, start.Recount = nil, false, false
+	if !retryIsOpen(s.Run) {
+		start.Retry = nil
+	}
 	if stop.State == state.Active || stop.State == state.Interrupted {
 		stop = state.Stop{State: state.Interrupted}
 	} else if stop.State != state.Paused || stop.Reason == state.PausePending {

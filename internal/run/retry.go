@@ -23,45 +23,98 @@ type RetryOptions struct {
 	Fresh bool
 }
 
-// retry renews the chosen units and limits the session to them.
+// retry limits the session to the chosen units, which it renews unless this same command already has.
 func (s *Session) retry(start *state.Start) error {
 	r, o := s.Run, s.options.Retry
-	chosen, err := s.toRetry()
-	if err != nil {
-		return err
-	}
-	if len(s.options.Units) == 0 && o.Cause == 0 && o.Limit == 0 {
-		// A retry that was cut short carries on.
-		for _, id := range r.Start.Only {
-			if u := r.Unit(id); u != nil && (u.State == state.Pending || u.State == state.Queued) {
-				start.Only = append(start.Only, id)
-			}
+	request := hash(s.options.Units, fmt.Sprint(o.Cause, o.Limit, o.Fresh))
+	repeated := retryIsOpen(r) && r.Start.Retry.Request == request
+	var scope []*state.Unit
+	if repeated {
+		start.Retry, start.Only = r.Start.Retry, r.Start.Only
+		scope = s.continueRetry(start.Approach)
+	} else {
+		chosen, err := s.toRetry()
+		if err != nil {
+			return err
 		}
+		if len(s.options.Units) == 0 && o.Cause == 0 && o.Limit == 0 {
+			start.Only = unfinished(r)
+		}
+		start.Retry = &state.Retry{Request: request, Units: slices.Concat(start.Only, state.IDs(chosen))}
+		scope = s.renew(chosen, start.Retry.Units)
+		if start.Only = append(start.Only, state.IDs(scope)...); len(start.Only) == 0 {
+			return ErrNothingToRetry
+		}
+		s.Notes = append(s.Notes, fmt.Sprintf("Retrying %s.", text.Count(len(start.Only), "unit")))
 	}
-	asked := slices.Concat(start.Only, state.IDs(chosen))
+	if o.Hint != nil {
+		s.record(state.Event{Hint: &state.Hint{Units: start.Retry.Units, Text: strings.TrimSpace(*o.Hint)}})
+	}
+	start.Recount = r.Starts >= s.Settings.MaxIterations && (!repeated || r.Reason == state.PauseIterations)
+	switch s.retryHasCanaries = sched.RetryHasCanaries(scope, len(start.Only)); {
+	case repeated:
+	case s.retryHasCanaries:
+		start.Canary = &state.Canary{}
+	case start.Canary == nil:
+		start.Canary = &state.Canary{Landed: r.Canary.Landed}
+	}
+	return nil
+}
+
+// renew gives the chosen units their attempts again, and returns the retry's
+// scope. Under --fresh, those that were asked for lose their edits.
+func (s *Session) renew(chosen []*state.Unit, asked []string) []*state.Unit {
 	moves, scope := sched.Retry(chosen)
-	if start.Only = append(start.Only, state.IDs(scope)...); len(start.Only) == 0 {
-		return ErrNothingToRetry
-	}
 	for _, m := range moves {
 		s.move(m)
 	}
 	for _, id := range asked {
-		if u := r.Unit(id); o.Fresh && u.State == state.Pending {
+		if s.options.Retry.Fresh && s.Run.Unit(id).State == state.Pending {
 			s.move(state.Move{Unit: id, To: state.Pending, Renew: true, Fresh: true})
 		}
 	}
-	if o.Hint != nil {
-		s.record(state.Event{Hint: &state.Hint{Units: asked, Text: strings.TrimSpace(*o.Hint)}})
+	return scope
+}
+
+// continueRetry returns the scope of the retry that was cut short. What has been done in
+// it stands, unless it did not land and the user has since changed the approach or the hint.
+func (s *Session) continueRetry(approach state.Approach) (scope []*state.Unit) {
+	r, hint := s.Run, s.options.Retry.Hint
+	var outdated []*state.Unit
+	for _, id := range r.Start.Retry.Units {
+		if u := r.Unit(id); u != nil && (u.State == state.Failed || u.State == state.Pending) &&
+			(approach != r.Start.Approach || u.Worded != u.Wording || hint != nil && strings.TrimSpace(*hint) != u.Hint) {
+			outdated = append(outdated, u)
+		}
 	}
-	start.Recount = r.Starts >= s.Settings.MaxIterations
-	if s.retryHasCanaries = sched.RetryHasCanaries(scope, len(start.Only)); s.retryHasCanaries {
-		start.Canary = &state.Canary{}
-	} else if start.Canary == nil {
-		start.Canary = &state.Canary{Landed: r.Canary.Landed}
+	s.renew(outdated, state.IDs(outdated))
+	for _, id := range r.Start.Only {
+		if u := r.Unit(id); u != nil {
+			scope = append(scope, u)
+		}
 	}
-	s.Notes = append(s.Notes, fmt.Sprintf("Retrying %s.", text.Count(len(start.Only), "unit")))
-	return nil
+	s.Notes = append(s.Notes, fmt.Sprintf("Carrying on with the retry of %s.", text.Count(len(scope), "unit")))
+	return scope
+}
+
+// retryIsOpen reports whether the latest command was a retry that did not come to
+// its end. Failing canaries and the breaker are an end: they ask for another retry.
+func retryIsOpen(r *state.Run) bool {
+	switch {
+	case r.Start.Retry == nil || r.State == state.Finished:
+		return false
+	case r.State == state.Paused:
+		return r.Reason != state.PauseCanary && r.Reason != state.PauseBreaker && len(unfinished(r)) > 0
+	}
+	return true
+}
+
+// unfinished are the units that the latest command was limited to and did not get done.
+func unfinished(r *state.Run) []string {
+	return slices.DeleteFunc(slices.Clone(r.Start.Only), func(id string) bool {
+		u := r.Unit(id)
+		return u == nil || u.State != state.Pending && u.State != state.Queued
+	})
 }
 
 // toRetry returns the units that the command line picks, each once.

@@ -41,6 +41,8 @@ type Event struct {
 
 	// Tip is where the branch now is.
 	Tip string `json:"tip,omitempty"`
+	// Reset says that it went back to get there, or was deleted.
+	Reset bool `json:"reset,omitempty"`
 	// Green are gates that have passed on the branch.
 	Green []string `json:"green,omitempty"`
 	// Flaky is a gate that failed and then passed on one commit.
@@ -70,6 +72,8 @@ type Begin struct {
 	Agent string `json:"agent,omitempty"`
 	// Rung is who does the work: Codemod, a model, or else the agent.
 	Rung string `json:"rung,omitempty"`
+	// Tree is what the user's worktree held, for work by hand.
+	Tree string `json:"tree,omitempty"`
 	// Site names the fleet that it went to, if any.
 	Site string `json:"site,omitempty"`
 	// BudgetUSD is the most that it may cost, unless it is 0.

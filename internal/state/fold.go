@@ -66,6 +66,10 @@ func (r *Run) Apply(e Event) []Change {
 	if e.Tip != "" {
 		r.Tip = e.Tip
 	}
+	// What passed on commits that the branch has lost says nothing of those that are left.
+	if e.Reset || e.Move != nil && e.Move.Reason == Dropped {
+		clear(r.Green)
+	}
 	for _, gate := range e.Green {
 		r.Green[gate] = true
 	}
@@ -169,7 +173,7 @@ func (r *Run) end(u *Unit, result worker.Result) {
 func (u *Unit) keep(result worker.Result) {
 	if result.Commit != "" {
 		u.Commit, u.Prior, u.Paths = result.Commit, result.Commit, result.Paths
-		u.AgentDone, u.LeftOut = result.AgentDone, result.LeftOut
+		u.AgentDone, u.Unclaimed, u.LeftOut = result.AgentDone || result.Unclaimed, result.Unclaimed, result.LeftOut
 	}
 }
 

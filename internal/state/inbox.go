@@ -29,6 +29,7 @@ type HandWork struct {
 	// Key is for the attempt that checks it, by which the sender finds the outcome.
 	Key    string `json:"key"`
 	Commit string `json:"commit"`
+	Tree   string `json:"tree,omitempty"`
 }
 
 // The inbox is a folder of files, since a socket's path may not be as long as a repository's.

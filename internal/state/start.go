@@ -15,6 +15,8 @@ type Start struct {
 	Only []string `json:"only,omitempty"`
 	// Asked are the units that --only named.
 	Asked []string `json:"asked,omitempty"`
+	// Retry is set by `retry`.
+	Retry *Retry `json:"retry,omitempty"`
 	// Reviewed says that the user has come back from --review, and Reforecast that the forecast no longer holds.
 	Reviewed   bool `json:"reviewed,omitempty"`
 	Reforecast bool `json:"reforecast,omitempty"`
@@ -22,6 +24,13 @@ type Start struct {
 	Recount bool `json:"recount,omitempty"`
 	// Canary, if set, replaces the count of how the canaries have fared.
 	Canary *Canary `json:"canary,omitempty"`
+}
+
+// A Retry is what a `retry` took on, so that the same command can finish it.
+type Retry struct {
+	// Request is a hash of the arguments that chose the Units.
+	Request string   `json:"request"`
+	Units   []string `json:"units,omitempty"`
 }
 
 // An Approach is hashes of what decides how an attempt goes. A unit that failed is

@@ -51,8 +51,8 @@ type Unit struct {
 
 	// Prior is the commit of the edits that its next attempt starts from.
 	Prior string
-	// AgentDone says that Prior needs only the gates.
-	AgentDone bool
+	// AgentDone says that Prior needs only the gates, and Unclaimed that it is an iteration after which there is more to do.
+	AgentDone, Unclaimed bool
 	// Begun says that it has started and has not yet come to an end.
 	Begun bool
 	// Redo says that it was done and the user asked for it again.
