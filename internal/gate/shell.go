@@ -32,14 +32,17 @@ type call struct {
 
 // callsIn returns every call in a command that starts in dir, past wrappers
 // such as env and npx. A command that does not parse has none.
-func callsIn(command, dir string) []call {
+func callsIn(command, dir string) []call { return callsWith(command, dir, nil) }
+
+// callsWith is callsIn for a known environment, with which it also follows a change to an absolute folder.
+func callsWith(command, dir string, environ []string) []call {
 	file, err := parseShell(command)
 	if err != nil {
 		return nil
 	}
 	var calls []call
-	// Any variable that the command does not set is unknown.
-	variables := []string{"PWD=."}
+	// Any other variable that the command does not set is unknown.
+	variables := append(slices.Clip(environ), "PWD=.")
 	var visit func(syntax.Node) bool
 	subshell := func(stmts ...*syntax.Stmt) {
 		outer := dir
@@ -64,7 +67,11 @@ func callsIn(command, dir string) []call {
 				}
 			}
 			if len(args) > 1 && (args[0] == "cd" || args[0] == "pushd") {
-				dir = joinPath(dir, args[len(args)-1])
+				if to := args[len(args)-1]; environ != nil {
+					dir = locate(dir, to)
+				} else {
+					dir = joinPath(dir, to)
+				}
 			} else if len(args) > 0 {
 				calls = append(calls, call{dir, args})
 			}
