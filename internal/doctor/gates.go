@@ -69,7 +69,7 @@ func (e *exam) sample() (planner.Unit, bool) {
 func (e *exam) try(ctx context.Context, local *worker.Local, kind, template string) (Finding, error) {
 	f := Finding{Check: kind, Status: NotChecked}
 	g := worker.Gate{Command: template, Label: kind}
-	if run.PerUnit(template) {
+	if e.PerUnit(template) {
 		u, ok := e.sample()
 		if !ok {
 			if f.Detail = "`" + text.Line(template) + "` needs a unit"; e.PlanErr == nil {
@@ -97,7 +97,7 @@ func (e *exam) try(ctx context.Context, local *worker.Local, kind, template stri
 	case err != nil:
 	case failure != nil:
 		e.judge(&f, template, *failure)
-	case kind == doneWhen && run.PerUnit(template):
+	case kind == doneWhen && e.PerUnit(template):
 		u, _ := e.sample()
 		f.Detail = "holds already for " + text.Name(u.ID) + ", which would be skipped"
 	case kind == doneWhen:
@@ -130,7 +130,7 @@ func (e *exam) judge(f *Finding, template string, failure worker.Failure) {
 		f.Remedy = "a program is missing in the worktree: install it, install the project's dependencies with --setup, or name another gate with --gate"
 	case e.Command == run.Stories:
 		f.Status, f.Remedy = Warning, "the first story must make it pass; if that is not its job, fix it and commit"
-	case run.PerUnit(template):
+	case e.PerUnit(template):
 		f.Status, f.Remedy = Warning, "no fault if the change to "+text.Name(u.ID)+" is meant to make it pass"
 	case e.Settings.NoBaseline:
 		f.Status, f.Remedy = Warning, fmt.Sprintf("with %s the run starts, but no unit lands until it passes", e.Settings.Origin("no-baseline"))

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/deps"
 	"github.com/ralph-fanout/ralph-fanout/internal/gate"
@@ -95,25 +94,4 @@ func (s *Session) task(u *planner.Unit) (task string, literal bool) {
 		return s.approach.task, s.approach.literal
 	}
 	return u.Task, true
-}
-
-// sharedGates are the gates and merge gates that are the same for every unit.
-func (s *Session) sharedGates() []string {
-	var shared []string
-	for _, command := range slices.Concat(s.approach.gates, s.Settings.MergeGate) {
-		if !PerUnit(command) && !slices.Contains(shared, command) {
-			shared = append(shared, command)
-		}
-	}
-	return shared
-}
-
-// PerUnit reports whether a command depends on its unit, through a placeholder or a variable.
-func PerUnit(command string) bool {
-	return placeholder.Has(command) || readsUnit(command)
-}
-
-// readsUnit reports whether a command depends on its unit through a variable.
-func readsUnit(command string) bool {
-	return strings.Contains(command, "RALPH_UNIT") || strings.Contains(command, "RALPH_FILE")
 }

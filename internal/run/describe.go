@@ -38,6 +38,9 @@ func (s *Session) Describe(all bool) []view.Setting {
 	if len(r.gates) == 0 {
 		list = append(list, view.Setting{Key: "gate", Value: "none", Origin: r.gatesFrom})
 	}
+	if all && s.options.DryRun {
+		list = append(list, s.describeScopes()...)
+	}
 	for _, key := range otherKeys() {
 		if key == "promise" && s.spec.Command != Loop || key == "patterns" && !slices.Equal(set.Patterns, s.spec.Patterns) {
 			continue

@@ -3,7 +3,6 @@ package run
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -61,11 +60,11 @@ func (l *loop) startMerge(units []*state.Unit) {
 			offers[i].blamed = &merge.Failure{Gate: merge.Gate{ID: f.Gate}, Reason: f.Reason, Output: f.Output}
 		}
 	}
-	green, shared := maps.Clone(l.Run.Green), l.sharedGates()
+	green, shared := maps.Clone(l.Run.Green), slices.Concat(l.approach.gates, l.Settings.MergeGate)
 	batch := merge.Batch{Tip: l.Run.Tip, Green: func(g merge.Gate) bool { return green[g.ID] }}
 	l.onMerger("landing "+text.Count(len(units), "unit"), func(ctx context.Context) (func(), error) {
 		var err error
-		if batch.Candidates, err = l.inspect(ctx, offers); err != nil {
+		if batch.Candidates, err = l.inspect(ctx, batch.Tip, offers); err != nil {
 			return nil, err
 		}
 		gates := map[string][]merge.Gate{}
@@ -88,8 +87,14 @@ func (l *loop) startMerge(units []*state.Unit) {
 }
 
 // inspect applies the guards again, trusting no worker, and finds each unit's gates.
-func (l *loop) inspect(ctx context.Context, offers []offer) ([]merge.Candidate, error) {
+func (l *loop) inspect(ctx context.Context, tip string, offers []offer) ([]merge.Candidate, error) {
 	l.gates = map[string]worker.Gate{}
+	// Any unit of the batch may change a script that the others' gates then run.
+	var work []string
+	for _, o := range offers {
+		work = append(work, o.commit)
+	}
+	scopeOf := l.scopes.At(ctx, tip, work...)
 	var candidates []merge.Candidate
 	for _, o := range offers {
 		gates, violation, err := l.local.Inspect(ctx, o.request, o.commit)
@@ -105,9 +110,9 @@ func (l *loop) inspect(ctx context.Context, offers []offer) ([]merge.Candidate, 
 			return nil, err
 		}
 		for _, g := range gates {
-			id := g.Command
-			if readsUnit(g.Command) {
-				id = fmt.Sprint(g.Command, g.Env)
+			id := gateID(g, scopeOf(g.Command))
+			if o.blamed != nil && o.blamed.Gate.ID == g.Command {
+				o.blamed.Gate.ID = id
 			}
 			if _, seen := l.gates[id]; !seen {
 				l.gates[id] = g
@@ -173,7 +178,7 @@ func (l *loop) markGreen(gates []string) {
 // merged deals with the units that a round did not land.
 func (l *loop) merged(round merge.Round, inherit *worker.Gate) {
 	if round.Flaky != nil {
-		l.record(state.Event{Flaky: round.Flaky.ID})
+		l.record(state.Event{Flaky: commandOf(*round.Flaky)})
 	}
 	if f := round.Failure; f != nil {
 		if round.Culprit == "" {
@@ -199,7 +204,7 @@ func (l *loop) sendBack(unit string, f state.Failure, inherit *worker.Gate) {
 }
 
 func fromQueue(f merge.Failure) worker.Failure {
-	return worker.Failure{Reason: f.Reason, Gate: f.Gate.ID, Output: f.Output}
+	return worker.Failure{Reason: f.Reason, Gate: commandOf(f.Gate), Output: f.Output}
 }
 
 // onMerged is a unit's failure that showed only in the queue.

@@ -168,9 +168,7 @@ func (s *Session) classify(m *state.Move) {
 	}
 	checks := s.checks(s.units[m.Unit])
 	m.Failure.Kind = view.Kind(s.Run.Unit(m.Unit), m.Failure.Failure)
-	// The merger's name for a gate that reads the unit's variables ends with them.
-	command, _, _ := strings.Cut(m.Failure.Gate, "[RALPH_UNIT=")
-	if template := templateOf(command, slices.Concat([]string{checks.DoneWhen}, checks.Gates, checks.MergeGates, s.Settings.Fix)); template != m.Failure.Gate {
+	if template := templateOf(m.Failure.Gate, slices.Concat([]string{checks.DoneWhen}, checks.Gates, checks.MergeGates, s.Settings.Fix)); template != m.Failure.Gate {
 		m.Failure.Template = template
 	}
 }

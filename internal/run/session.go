@@ -10,6 +10,7 @@ import (
 
 	"github.com/ralph-fanout/ralph-fanout/internal/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/fleet"
+	"github.com/ralph-fanout/ralph-fanout/internal/gate"
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/merge"
@@ -35,6 +36,8 @@ type Session struct {
 	plan       planner.Plan
 	units      map[string]*planner.Unit
 	approach   approach
+	// scopes tells the gates that depend on their unit from those that do not.
+	scopes gate.Scopes
 	// payers caches what pays for each agent.
 	payers map[string]string
 
@@ -96,6 +99,7 @@ func (s *Session) open(ctx context.Context) error {
 	if s.repo.Bare {
 		return errors.New("this is a bare repository; change to one of its worktrees")
 	}
+	s.scopes.Repo = s.repo
 	id, err := s.identify()
 	if err != nil {
 		return err

@@ -27,6 +27,8 @@ type Survey struct {
 	Gates                          []string
 	AgentFrom, TaskFrom, GatesFrom string
 	Pool                           worktree.Options
+	// PerUnit reports whether a gate is sure to depend on its unit.
+	PerUnit func(template string) bool
 
 	BaseErr, PlanErr, AgentErr, TaskErr, GatesErr, RulesErr error
 }
@@ -36,6 +38,7 @@ type Survey struct {
 func TakeSurvey(ctx context.Context, repo *git.Repo, patterns []string, flags config.Layer) (Survey, error) {
 	s := &Session{repo: repo, Run: state.New(), Store: state.Store(repo.StateDir()), flags: flags, env: config.FromEnv(),
 		spec: state.Source{Command: Migrate, Patterns: patterns, Dir: repo.Prefix}}
+	s.scopes.Repo = repo
 	file, err := config.FromFile(repo.Root)
 	if err != nil {
 		return Survey{}, err
@@ -87,5 +90,6 @@ func TakeSurvey(ctx context.Context, repo *git.Repo, patterns []string, flags co
 		}
 	}
 	v.Gates, v.AgentFrom, v.TaskFrom, v.GatesFrom, v.Pool = r.gates, r.agentFrom, r.taskFrom, r.gatesFrom, s.poolOptions()
+	v.PerUnit = func(template string) bool { return s.scopesAtTip()(template).Sure }
 	return v, nil
 }
