@@ -8,8 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-
-	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
 
 // ErrMoved says that a branch was not where the caller last saw it.
@@ -30,6 +28,9 @@ func (r *Repo) CheckBranchName(ctx context.Context, branch string) error {
 	if err != nil || strings.HasPrefix(branch, "-") || branch == "HEAD" || branch == "@" {
 		return fmt.Errorf("%q is not a valid branch name; choose another with --branch, such as ralph/my-change", branch)
 	}
+	if target := r.Target(ctx, "refs/heads/"+branch); target != "" {
+		return fmt.Errorf("%s is another name for %s, which would move with it; choose another with --branch", branch, strings.TrimPrefix(target, "refs/heads/"))
+	}
 	refs, err := r.Refs(ctx, "refs/heads/")
 	for ref := range refs {
 		other := strings.TrimPrefix(ref, "refs/heads/")
@@ -47,94 +48,52 @@ func (r *Repo) IsDefaultBranch(ctx context.Context, branch string) bool {
 	return branch == "main" || branch == "master" || branch == initial || remote == "refs/remotes/origin/"+branch
 }
 
-// A Move takes a branch from one commit to a descendant of it.
-type Move struct {
-	Branch string
-	// From is "" to create the branch.
-	From, To string
-	// Hold is a locked file that stays locked until the move has ended, even if we are killed.
-	Hold *os.File
+// A checkout is one of the user's working trees.
+type checkout struct{ dir, gitDir string }
+
+func readTrimmed(dir, name string) string {
+	content, _ := os.ReadFile(filepath.Join(dir, name))
+	return strings.TrimSpace(string(content))
 }
 
-// MoveBranch moves a branch by compare-and-swap, or returns ErrMoved. Where the
-// branch is checked out, it fast-forwards that checkout and overwrites nothing.
-func (r *Repo) MoveBranch(ctx context.Context, m Move) error {
-	// Half a fast-forward would leave the user's checkout dirty.
-	ctx = context.WithoutCancel(ctx)
-	checkout, err := r.checkoutOf(m.Branch)
-	if err != nil {
-		return err
-	}
-	gitDir := ""
-	if checkout != "" {
-		if gitDir, err = FindGitDir(ctx, checkout); err != nil {
-			return err
-		}
-	}
-	return r.takingLocks(r.branchLocks(m.Branch, gitDir), func() error { return r.move(ctx, m, checkout) })
-}
-
-func (r *Repo) move(ctx context.Context, m Move, checkout string) (err error) {
-	if checkout == "" || m.From == "" {
-		_, err = command{dir: r.Root, hold: m.Hold}.run(ctx, "update-ref", "-m", "ralph-fanout", "refs/heads/"+m.Branch, m.To, m.From)
-	} else if err = r.expectTip(ctx, m); err == nil {
-		c := command{dir: checkout, hold: m.Hold, options: options("branch." + m.Branch + ".mergeOptions=")}
-		_, err = c.run(ctx, "merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", m.To)
-		if err != nil {
-			err = fmt.Errorf("%s is checked out in %s and cannot be advanced there; move your changes out of the way or switch to another branch (%w)", m.Branch, text.Name(checkout), err)
-		}
-	}
-	if err != nil && errors.Is(r.expectTip(ctx, m), ErrMoved) {
-		return ErrMoved
-	}
-	return err
-}
-
-func (r *Repo) expectTip(ctx context.Context, m Move) error {
-	tip, err := r.Tip(ctx, m.Branch)
-	if err == nil && tip != m.From {
-		return ErrMoved
-	}
-	return err
-}
-
-// checkoutOf returns the user's checkout that has branch checked out, if any.
-func (r *Repo) checkoutOf(branch string) (string, error) {
-	ref := "refs/heads/" + branch
+// userGitDirs lists the git directories of the user's checkouts.
+func (r *Repo) userGitDirs() []string {
 	linked, _ := os.ReadDir(filepath.Join(r.CommonDir, "worktrees")) // absent without linked worktrees
 	dirs := []string{r.CommonDir}
 	for _, entry := range linked {
-		dirs = append(dirs, filepath.Join(r.CommonDir, "worktrees", entry.Name()))
+		if dir := filepath.Join(r.CommonDir, "worktrees", entry.Name()); readTrimmed(dir, ownMarker) == "" {
+			dirs = append(dirs, dir)
+		}
 	}
-	for _, dir := range dirs {
-		read := func(name string) string {
-			content, _ := os.ReadFile(filepath.Join(dir, name))
-			return strings.TrimSpace(string(content))
-		}
-		if read(ownMarker) != "" {
-			continue
-		}
+	return dirs
+}
+
+// checkoutOf returns the user's checkout that has branch checked out, if any.
+func (r *Repo) checkoutOf(branch string) (checkout, error) {
+	ref := "refs/heads/" + branch
+	for _, gitDir := range r.userGitDirs() {
+		read := func(name string) string { return readTrimmed(gitDir, name) }
 		if read("rebase-merge/head-name") == ref || read("rebase-apply/head-name") == ref || read("BISECT_START") == branch {
-			return "", fmt.Errorf("a rebase or bisect of %s is unfinished; finish or abort it", branch)
+			return checkout{}, fmt.Errorf("a rebase or bisect of %s is unfinished; finish or abort it", branch)
 		}
 		head := read("HEAD")
 		if head == "ref: "+reftableStub {
-			head, _ = command{dir: dir}.run(context.Background(), "symbolic-ref", "--quiet", "HEAD")
+			head, _ = command{dir: gitDir}.run(context.Background(), "symbolic-ref", "--quiet", "HEAD")
 		}
 		if strings.TrimPrefix(head, "ref: ") != ref {
 			continue
 		}
-		checkout := r.checkoutAt(dir, read("gitdir"))
-		if _, err := os.Stat(filepath.Join(checkout, ".git")); checkout != "" && err == nil {
-			return checkout, nil
+		dir := r.checkoutAt(gitDir)
+		if _, err := os.Stat(filepath.Join(dir, ".git")); dir != "" && err == nil {
+			return checkout{dir, gitDir}, nil
 		}
 	}
-	return "", nil
+	return checkout{}, nil
 }
 
-// checkoutAt returns the folder that belongs to a git directory, whose file
-// "gitdir" holds link.
-func (r *Repo) checkoutAt(gitDir, link string) string {
+// checkoutAt returns the folder that belongs to a git directory.
+func (r *Repo) checkoutAt(gitDir string) string {
+	link := readTrimmed(gitDir, "gitdir")
 	switch {
 	case filepath.IsAbs(link):
 		return filepath.Dir(link)

@@ -48,13 +48,23 @@ type command struct {
 
 // run returns the command's output without its final newline, also on failure.
 func (c command) run(ctx context.Context, args ...string) (string, error) {
-	crashpoint.At(crashpoint.Git)
-	defer crashpoint.At(crashpoint.Git)
 	all := slices.Concat(pinned, c.options, args)
 	if c.unpinned {
 		all = all[len(pinned):]
 	}
-	cmd := proc.Command(ctx, "git", all...)
+	return c.execute(ctx, "git", all, args)
+}
+
+// runScript runs a shell script that calls git, with git's options as its arguments. Errors call it name.
+func (c command) runScript(ctx context.Context, name, script string) (string, error) {
+	return c.execute(ctx, "/bin/sh", slices.Concat([]string{"-c", script, name}, pinned, c.options), []string{name})
+}
+
+// execute runs program with all its arguments; an error names the subcommand in args.
+func (c command) execute(ctx context.Context, program string, all, args []string) (string, error) {
+	crashpoint.At(crashpoint.Git)
+	defer crashpoint.At(crashpoint.Git)
+	cmd := proc.Command(ctx, program, all...)
 	cmd.Dir = c.dir
 	cmd.Env = slices.Concat(proc.Environ(), pinnedEnv, c.env)
 	if c.stdin != "" {

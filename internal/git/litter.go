@@ -103,7 +103,7 @@ func removeStale(lock string, noted time.Time) {
 func (r *Repo) branchLocks(branch, gitDir string) []string {
 	locks := []string{filepath.Join(r.CommonDir, "refs", "heads", branch+".lock")}
 	if gitDir != "" {
-		locks = append(locks, filepath.Join(gitDir, "HEAD.lock"), filepath.Join(gitDir, "ORIG_HEAD.lock"))
+		locks = append(locks, filepath.Join(gitDir, "HEAD.lock"))
 	}
 	return locks
 }

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
+	"github.com/ralph-fanout/ralph-fanout/internal/placeholder"
 	"github.com/ralph-fanout/ralph-fanout/internal/ralph"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
@@ -83,6 +84,26 @@ func (l *loop) lastLookAtCheckout() {
 		defer cancel()
 		l.scanCheckout(ctx)
 		l.scanned(<-l.checkout.scans, true)
+	}
+	l.reportLeftovers()
+}
+
+// reportLeftovers names the files that a switch of branches left staged by racing with a landing.
+func (l *loop) reportLeftovers() {
+	from := cmp.Or(l.checkout.tip, l.Run.Base)
+	if l.Run.Tip == "" || from == l.Run.Tip {
+		return
+	}
+	ctx, cancel := context.WithTimeout(l.ctx, signalHookLimit)
+	defer cancel()
+	found, _ := l.repo.Leftovers(ctx, from, l.Run.Tip, l.Run.Started) // a report is no reason to fail
+	for _, dir := range slices.Sorted(maps.Keys(found)) {
+		var words []string
+		for _, name := range found[dir] {
+			words = append(words, placeholder.Quote(name))
+		}
+		l.Warnings = append(l.Warnings, fmt.Sprintf("A switch of branches seems to have raced with a landing, and left changes staged in %s. The branches are right. Unless you staged them, drop them there with:\n  git --literal-pathspecs restore --staged --worktree -- %s",
+			text.Name(dir), text.Line(strings.Join(words, " "))))
 	}
 }
 
