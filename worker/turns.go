@@ -60,6 +60,12 @@ func (t *turns) take(ctx context.Context, first bool, onWait func()) error {
 
 func (t *turns) give() { t.admit(1) }
 
+func (t *turns) isCold() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.cold
+}
+
 func (t *turns) hasRoom() bool { return t.running == 0 || !t.cold && t.running < t.most }
 
 // admit ends the head start, and fills the room that there is once so many gates have ended.

@@ -16,6 +16,9 @@ type Verification struct {
 	Timeout time.Duration
 	// OnGate, if set, is told of each gate as it starts.
 	OnGate func(Gate)
+	// OnResult, if set, is told of each gate as it ends, with a nil Failure if it passed.
+	// A failure then ends nothing and is not returned, unless it is the set-up's.
+	OnResult func(Gate, *Failure)
 }
 
 // Verify runs the gates in order, in a worktree that no agent has used, until one
@@ -51,7 +54,10 @@ func (l *Local) Verify(ctx context.Context, v Verification) (passed int, failure
 		if v.OnGate != nil {
 			v.OnGate(g)
 		}
-		if failure, err := runGate(ctx, slot, log, g, v.Timeout); failure != nil || err != nil {
+		failure, err := runGate(ctx, slot, log, g, v.Timeout)
+		if err == nil && v.OnResult != nil {
+			v.OnResult(g, failure)
+		} else if failure != nil || err != nil {
 			return i, failure, err
 		}
 	}

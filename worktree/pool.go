@@ -40,6 +40,8 @@ const (
 	Work Role = "work"
 	// Merge worktrees are never given to an agent, so gates there see only what is in git.
 	Merge Role = "merge"
+	// Spare worktrees are for checking the gates themselves.
+	Spare Role = "spare"
 )
 
 // A Pool hands out worktrees. It is safe for concurrent use, and several

@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -23,6 +24,8 @@ const (
 	mergeGate = "merge-gate"
 )
 
+const nameTheFiles = "name the files, as in `ralph-fanout doctor 'src/**/*.js'`"
+
 // checkGates tries every gate, and goes on after a red one.
 func (e *exam) checkGates(ctx context.Context, pool *worktree.Pool) error {
 	logs, err := os.MkdirTemp("", "ralph-fanout-doctor-")
@@ -39,6 +42,9 @@ func (e *exam) checkGates(ctx context.Context, pool *worktree.Pool) error {
 	if len(e.Gates) == 0 && e.GatesErr == nil && e.GatesFrom != "" {
 		e.add(Finding{Check: unitGate, Status: NotChecked, Detail: "there is none (" + e.GatesFrom + ")"})
 	}
+	var gates []worker.Gate
+	var templates []string
+	allPassed := true
 	for _, group := range []struct {
 		kind      string
 		templates []string
@@ -47,12 +53,44 @@ func (e *exam) checkGates(ctx context.Context, pool *worktree.Pool) error {
 			if template == "" {
 				continue
 			}
-			f, err := e.try(ctx, local, group.kind, template)
-			if err != nil {
-				return err
+			if g, ok := e.fill(ctx, group.kind, template); ok {
+				gates, templates = append(gates, g), append(templates, template)
+			} else {
+				allPassed = false
 			}
-			e.add(f)
 		}
+	}
+
+	// One list, since a gate may use what an earlier one built.
+	var began time.Time
+	var failed []string
+	passed := map[string][]string{}
+	_, setup, err := local.Verify(ctx, worker.Verification{Commit: e.Tip, Gates: gates, Timeout: e.Settings.GateTimeout,
+		OnGate: func(worker.Gate) { began = time.Now() },
+		OnResult: func(g worker.Gate, failure *worker.Failure) {
+			template := templates[0]
+			templates = templates[1:]
+			f := e.result(g, template, failure, began)
+			switch e.add(f); {
+			case g.Label == doneWhen:
+			case failure == nil:
+				passed[g.Label] = append(passed[g.Label], template)
+			case f.Status == Problem || !e.PerUnit(template):
+				allPassed, failed = false, append(failed, template, f.Output)
+			default:
+				allPassed = false
+			}
+		}})
+	if err != nil {
+		return err
+	} else if setup != nil {
+		return errors.New(setup.Reason + ", though it passed a moment ago")
+	}
+	if len(failed) > 0 {
+		e.explain(ctx, pool, strings.Join(failed, "\n"))
+	}
+	if len(passed) > 0 && !e.Settings.NoBaseline {
+		e.prove(ctx, local, worker.Checks{Gates: passed[unitGate], MergeGates: passed[mergeGate], Timeout: e.Settings.GateTimeout}, allPassed)
 	}
 	return nil
 }
@@ -66,35 +104,39 @@ func (e *exam) sample() (planner.Unit, bool) {
 	return e.Plan.Units[i], true
 }
 
-func (e *exam) try(ctx context.Context, local *worker.Local, kind, template string) (Finding, error) {
+// fill makes a gate of a template, or reports why it cannot.
+func (e *exam) fill(ctx context.Context, kind, template string) (worker.Gate, bool) {
 	f := Finding{Check: kind, Status: NotChecked}
 	g := worker.Gate{Command: template, Label: kind}
 	if e.PerUnit(template) {
 		u, ok := e.sample()
 		if !ok {
 			if f.Detail = "`" + text.Line(template) + "` needs a unit"; e.PlanErr == nil {
-				f.Remedy = "name the files, as in `ralph-fanout doctor 'src/**/*.js'`"
+				f.Remedy = nameTheFiles
 			}
-			return f, nil
+			e.add(f)
+			return g, false
 		}
 		command, err := placeholder.Command(template, placeholder.Values{ID: u.ID, Files: u.Files, Pkg: placeholder.Pkg(func(name string) bool {
 			_, err := e.repo.Read(ctx, e.Tip+":"+name)
 			return err == nil
 		})})
 		if f.Detail = "`" + text.Line(template) + "` cannot be filled in for " + text.Name(u.ID); err != nil {
-			return f, nil //nolint:nilerr // the check of the settings has reported it
+			e.add(f) // the check of the settings has said why
+			return g, false
 		}
 		g.Command, g.Env = command, []string{"RALPH_UNIT=" + u.ID, "RALPH_ATTEMPT=1"}
 		if len(u.Files) > 0 {
 			g.Env = append(g.Env, "RALPH_FILE="+u.Files[0])
 		}
 	}
-	began := time.Now()
-	_, failure, err := local.Verify(ctx, worker.Verification{Commit: e.Tip, Gates: []worker.Gate{g}, Timeout: e.Settings.GateTimeout,
-		OnGate: func(worker.Gate) { began = time.Now() }})
-	f.Status, f.Detail, f.Seconds = OK, "`"+text.Head(text.Line(g.Command), 300)+"` passes", since(began)
-	switch {
-	case err != nil:
+	return g, true
+}
+
+// result is the finding for a gate that has just ended.
+func (e *exam) result(g worker.Gate, template string, failure *worker.Failure, began time.Time) Finding {
+	f := Finding{Check: g.Label, Status: OK, Detail: "`" + text.Head(text.Line(g.Command), 300) + "` passes", Seconds: since(began)}
+	switch kind := g.Label; {
 	case failure != nil:
 		e.judge(&f, template, *failure)
 	case kind == doneWhen && e.PerUnit(template):
@@ -105,7 +147,7 @@ func (e *exam) try(ctx context.Context, local *worker.Local, kind, template stri
 	case kind == unitGate && time.Since(began) > run.SlowGate:
 		f.Status, f.Remedy = Warning, "it runs for every unit; as a --merge-gate it would run once per batch"
 	}
-	return f, err
+	return f
 }
 
 // judge says whether a red command would stop the run, or is red until the work is done.
@@ -135,7 +177,7 @@ func (e *exam) judge(f *Finding, template string, failure worker.Failure) {
 	case e.Settings.NoBaseline:
 		f.Status, f.Remedy = Warning, fmt.Sprintf("with %s the run starts, but no unit lands until it passes", e.Settings.Origin("no-baseline"))
 	default:
-		f.Remedy = "no unit could land: fix it and commit, or name another gate with --gate. If it passes in your checkout, " +
-			"it needs something that is not committed: bring ignored files in with --copy, or build them with --setup"
+		f.Remedy = "no unit could land. A worktree holds the commit, its dependencies and what --copy and --setup add; " +
+			"if it fails in your checkout too, commit a fix, or name another gate with --gate"
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/disk"
+	"github.com/ralph-fanout/ralph-fanout/internal/run"
 	"github.com/ralph-fanout/ralph-fanout/internal/secret"
 	"github.com/ralph-fanout/ralph-fanout/internal/triage"
 	"github.com/ralph-fanout/ralph-fanout/worktree"
@@ -45,6 +46,9 @@ func (e *exam) checkWorktree(ctx context.Context) {
 		return
 	}
 	e.add(f)
+	if setup, ok := errors.AsType[*worktree.SetupError](err); ok {
+		e.explain(ctx, pool, setup.Command+"\n"+setup.Output)
+	}
 	if dir != "" {
 		e.checkDisk(dir)
 	}
@@ -54,6 +58,13 @@ func (e *exam) checkWorktree(ctx context.Context) {
 	}
 	if err := e.checkGates(ctx, pool); err != nil && ctx.Err() == nil {
 		e.add(Finding{Check: "gate", Status: Problem, Detail: err.Error(), Remedy: "run `ralph-fanout clean`, and try again"})
+	}
+}
+
+// explain says how the worktree, in which a command has failed, differs from the checkout.
+func (e *exam) explain(ctx context.Context, pool *worktree.Pool, failed string) {
+	for _, d := range run.Differences(ctx, e.repo, pool, worktree.Merge, failed) {
+		e.add(Finding{Check: "worktree", Status: Warning, Detail: d.What, Remedy: d.Cure})
 	}
 }
 

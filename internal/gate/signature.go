@@ -23,7 +23,7 @@ var noise = []struct {
 	pattern *regexp.Regexp
 	keep    string
 }{
-	{regexp.MustCompile(pathChar + `*/(?:work|merge)-\d+\b`), ""},
+	{regexp.MustCompile(pathChar + `*/(?:work|merge|spare)-\d+\b`), ""},
 	{regexp.MustCompile(`(^|[\s"'(=,]|file://)(?:/private)?(?:/tmp|/var/tmp|/var/folders|` +
 		regexp.QuoteMeta(strings.ToValidUTF8(filepath.Clean(os.TempDir()), "")) + `)/` + pathChar + `*`), "$1"},
 	{regexp.MustCompile(`\d{4}[-/]\d\d[-/]\d\d[T ]\d\d[:_]\d\d[:_]\d\d(?:[.,_]\d+)?(?:Z|[+-]\d\d:?\d\d)?`), ""},

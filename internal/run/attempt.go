@@ -118,8 +118,8 @@ func (l *loop) ended(key string, result worker.Result, err error) {
 	switch {
 	case err != nil:
 		l.halt(failure(err))
-		if _, ok := errors.AsType[*worktree.SetupError](err); ok && !l.agentStarted {
-			l.refusal = Refusal{err}
+		if setup, ok := errors.AsType[*worktree.SetupError](err); ok && !l.agentStarted && l.refusal == nil {
+			l.refusal = Refusal{fmt.Errorf("%w%s", err, l.differences(l.ctx, worktree.Work, setup.Command+"\n"+setup.Output))}
 		}
 	case result.Outcome == worker.Refused:
 		l.halt(&state.Stop{State: state.Paused, Reason: state.PauseAgent, Detail: result.Failure.Reason})

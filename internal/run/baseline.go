@@ -12,6 +12,7 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 	"github.com/ralph-fanout/ralph-fanout/internal/triage"
 	"github.com/ralph-fanout/ralph-fanout/worker"
+	"github.com/ralph-fanout/ralph-fanout/worktree"
 )
 
 // SlowGate is how long a gate may take before it is worth running less often.
@@ -24,6 +25,8 @@ type baseline struct {
 	// setup is the set-up command's failure, if it came to no gate at all.
 	setup *worker.Failure
 	hints []string
+	// differences says why what failed might pass in the checkout.
+	differences string
 }
 
 func (l *loop) baselineGates() []string {
@@ -49,33 +52,58 @@ func (l *loop) startBaseline() {
 	l.prepareWorktrees(1)
 	l.onMerger("baseline", func(ctx context.Context) (func(), error) {
 		var b baseline
+		var began time.Time
 		var total time.Duration
-		for _, command := range commands {
-			var began time.Time
-			_, failure, err := l.local.Verify(ctx, worker.Verification{Commit: tip, Gates: []worker.Gate{{Command: command}}, Timeout: l.Settings.GateTimeout,
-				OnGate: func(g worker.Gate) { began = time.Now(); l.onGate(g) }})
-			if failure != nil && err == nil {
-				err = l.diskFull(*failure)
-			}
-			switch {
-			case err != nil:
+		// One list, since a gate may use what an earlier one built.
+		_, setup, err := l.local.Verify(ctx, worker.Verification{Commit: tip, Gates: asGates(commands), Timeout: l.Settings.GateTimeout,
+			OnGate: func(g worker.Gate) { began = time.Now(); l.onGate(g) },
+			OnResult: func(g worker.Gate, failure *worker.Failure) {
+				if failure != nil {
+					b.red = append(b.red, *failure)
+				} else {
+					b.green = append(b.green, g.Command)
+				}
+				took := time.Since(began)
+				total += took
+				l.verifyTook.Store(int64(total))
+				if took > SlowGate && slices.Contains(gates, g.Command) {
+					b.hints = append(b.hints, fmt.Sprintf("`%s` took %s and runs for every unit; as a --merge-gate it would run once per batch.", text.Line(g.Command), text.Duration(took)))
+				}
+			}})
+		if err != nil {
+			return nil, err
+		}
+		failures := b.red
+		if b.setup = setup; setup != nil {
+			failures = []worker.Failure{*setup}
+		}
+		for _, f := range failures {
+			if err := l.diskFull(f); err != nil {
 				return nil, err
-			case began.IsZero():
-				b.setup = failure
-				return func() { l.judgeBaseline(b) }, nil
-			case failure != nil:
-				b.red = append(b.red, *failure)
-			default:
-				b.green = append(b.green, command)
 			}
-			total += time.Since(began)
-			l.verifyTook.Store(int64(total))
-			if took := time.Since(began); took > SlowGate && slices.Contains(gates, command) {
-				b.hints = append(b.hints, fmt.Sprintf("`%s` took %s and runs for every unit; as a --merge-gate it would run once per batch.", text.Line(command), text.Duration(took)))
-			}
+		}
+		if len(failures) > 0 {
+			b.differences = l.differences(ctx, worktree.Merge, printed(failures...))
 		}
 		return func() { l.judgeBaseline(b) }, nil
 	})
+}
+
+func asGates(commands []string) []worker.Gate {
+	gates := make([]worker.Gate, len(commands))
+	for i, command := range commands {
+		gates[i].Command = command
+	}
+	return gates
+}
+
+// printed is the commands that failed, with their output.
+func printed(failures ...worker.Failure) string {
+	var all strings.Builder
+	for _, f := range failures {
+		all.WriteString(f.Gate + "\n" + f.Output + "\n")
+	}
+	return all.String()
 }
 
 // onlyAfterIsLeft reports whether the run's gates have no unit left to judge.
@@ -88,18 +116,24 @@ func (l *loop) judgeBaseline(b baseline) {
 	l.world.Unchecked = false
 	l.Notes = append(l.Notes, b.hints...)
 	l.markGreen(b.green)
+	red := func(failures ...worker.Failure) *state.Stop {
+		stop := l.redTip(failures...)
+		stop.Detail += b.differences
+		return stop
+	}
 	switch {
 	case b.setup != nil:
-		l.refuse(l.redTip(*b.setup), "Fix it, or name the right command with --setup.")
+		l.refuse(red(*b.setup), "If it fails in a fresh clone too, fix it, or name the right command with --setup.")
 	case len(b.red) > 0 && !l.policy.Alike:
 		// Stories and tasks often start red by design; a gate that has turned red is another matter.
 		if l.red = b.red; slices.ContainsFunc(b.red, func(f worker.Failure) bool { return l.Run.Green[f.Gate] }) {
-			l.freeze(l.redTip(b.red...))
+			l.freeze(red(b.red...))
 		} else {
-			l.Warnings = append(l.Warnings, l.redTip(b.red...).Detail+"\nThe agent is told, and its work must make that pass.")
+			l.Warnings = append(l.Warnings, red(b.red...).Detail+"\nThe agent is told, and its work must make that pass.")
 		}
 	case len(b.red) > 0:
-		l.refuse(l.redTip(b.red...), "No unit could land. Fix it and commit, narrow the gate with a placeholder such as {file}, or pass --no-baseline.")
+		l.refuse(red(b.red...), "No unit could land. Our worktree holds the commit, its dependencies and what --copy and --setup add.\n"+
+			"If the gate fails in your checkout too, commit a fix, narrow the gate with a placeholder such as {file}, or pass --no-baseline.")
 	}
 }
 

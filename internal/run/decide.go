@@ -41,7 +41,7 @@ func (l *loop) scheduled() sched.World {
 	w := l.world
 	if l.rest != nil {
 		if w.Halt == nil {
-			w.Halt = l.rest
+			w.Halt, w.ByHand = l.rest, true
 		}
 		// The queue looks at the tip itself before it blames anyone.
 		w.Unchecked = false
@@ -55,7 +55,8 @@ func (s *Session) policy() sched.Policy {
 	p := sched.Policy{Jobs: set.Jobs, Attempts: set.Attempts, Canary: set.Canary, Breaker: set.Breaker,
 		Model: s.approach.agent.Name != "", Alike: s.spec.Command == Migrate,
 		Alone: s.plan.Sequential || s.approach.ungated(), MaxStarts: set.MaxIterations,
-		Codemod: set.Codemod != "", Models: len(set.Models()), BudgetUSD: set.Budget, UnitBudgetUSD: set.UnitBudget, Review: set.Review}
+		Codemod: set.Codemod != "", Models: len(set.Models()), BudgetUSD: set.Budget, UnitBudgetUSD: set.UnitBudget, Review: set.Review,
+		CheckGates: !set.NoBaseline}
 	if s.options.Mode == Retry && !s.retryHasCanaries {
 		p.Canary = 0
 	}

@@ -57,6 +57,7 @@ type loop struct {
 	merges      chan func()
 	cancelMerge context.CancelFunc
 	mergerJob   state.MergerJob
+	proof       openProof
 
 	// What prompts are made from.
 
@@ -89,6 +90,7 @@ func (s *Session) Drive(ctx context.Context, observer Observer) error {
 		world: sched.World{Unchecked: true}, live: view.Live{Workers: map[string]view.Activity{}},
 		inbox: make(chan func(), 256), jobs: make(chan worker.Job, s.Settings.Jobs), merges: make(chan func(), 1), open: map[string]openAttempt{}, watch: sourceWatch{stale: true}}
 	l.work, l.interrupt = context.WithCancel(l.ctx)
+	defer l.dropProof()
 	defer l.preparing.Wait()
 	defer l.interrupt()
 	s.onGate = func(g worker.Gate) { l.post(func() { l.mergerGate(g.Command) }) }
@@ -192,6 +194,7 @@ func (l *loop) step() *state.Stop {
 	for _, u := range d.Start {
 		jobs = append(jobs, l.begin(u, d.ShareUSD))
 	}
+	l.planProofs()
 	synced := l.journal.Sync()
 	if synced != nil {
 		// The jobs find their context ended, and report back without starting an agent.
@@ -205,6 +208,12 @@ func (l *loop) step() *state.Stop {
 	}
 	if len(d.Merge) > 0 {
 		l.startMerge(d.Merge)
+	}
+	if d.Prove != nil {
+		l.startProof(*d.Prove)
+	}
+	if d.ProveMerged {
+		l.proveMerged()
 	}
 	if d.Stop != nil {
 		l.watch.due = time.Time{}

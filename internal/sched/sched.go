@@ -31,6 +31,8 @@ type Policy struct {
 	BudgetUSD, UnitBudgetUSD float64
 	// Review pauses once the forecast is made.
 	Review bool
+	// CheckGates proves the gates and audits the end.
+	CheckGates bool
 }
 
 // World is what the scheduler must know beyond the journal.
@@ -41,6 +43,9 @@ type World struct {
 	Unchecked bool
 	// Halt, if set, starts nothing more and ends the run in this way.
 	Halt *state.Stop
+	// ByHand says that Halt only stands for a session that starts no agent.
+	ByHand bool
+	Proof  ProofStage
 	// Frozen also keeps the merger from starting.
 	Frozen bool
 	// Took is how long a verification and an attempt have taken of late, and Now is the time.
@@ -58,6 +63,11 @@ type Decision struct {
 	Baseline bool
 	Merge    []*state.Unit
 	Start    []*state.Unit
+	// Prove is a proof to begin, and ProveMerged gives the merger's turn to the one in flight.
+	Prove       *state.Proof
+	ProveMerged bool
+	// Audit asks the merger to gate the tip in a new worktree.
+	Audit bool
 	// ShareUSD is how much of the run's budget each of Start may use, unless it is 0.
 	ShareUSD float64
 	// Waiting says that more would start but for the Allowance.
@@ -95,8 +105,9 @@ func Next(r *state.Run, p Policy, w World) Decision {
 	if w.Unchecked && slices.ContainsFunc(slices.Concat(d.Start, d.Merge), func(u *state.Unit) bool { return u.Kind != state.Before }) {
 		return Decision{Baseline: !w.Merging}
 	}
-	if len(d.Start)+len(d.Merge)+len(r.Running) == 0 && !w.Merging && !d.Waiting {
-		d.Stop = ending(r, pause)
+	proving := prove(r, p, w, &d)
+	if len(d.Start)+len(d.Merge)+len(r.Running) == 0 && !w.Merging && !d.Waiting && !proving {
+		return audited(r, p, w, ending(r, pause))
 	}
 	return d
 }

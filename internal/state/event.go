@@ -47,6 +47,11 @@ type Event struct {
 	Green []string `json:"green,omitempty"`
 	// Flaky is a gate that failed and then passed on one commit.
 	Flaky string `json:"flaky,omitempty"`
+	// Proof is one that is due, or its result.
+	Proof *Proof `json:"proof,omitempty"`
+	// Kept are caches and derived files that the merger's gates have seen.
+	Kept  []string `json:"kept,omitempty"`
+	Audit *Audit   `json:"audit,omitempty"`
 	// Found are the gates that a new project turned out to have.
 	Found []string `json:"found,omitempty"`
 	// Merger is a job that the merger has ended.

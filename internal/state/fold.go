@@ -23,6 +23,7 @@ func (r *Run) Apply(e Event) []Change {
 	if e.Plan != nil {
 		r.replan(*e.Plan)
 	}
+	r.applyChecks(e)
 	if e.Start != nil {
 		r.start(*e.Start)
 	}

@@ -60,6 +60,11 @@ type Run struct {
 	Base, Tip string
 	Green     map[string]bool
 	Flaky     []string
+	Proofs    []Proof
+	// Kept are the caches and derived files that the merger's gates have seen since an audit last passed.
+	Kept []string
+	// Audit is the latest.
+	Audit Audit
 	// Found are the gates that a new project turned out to have.
 	Found []string
 	// NewProject says that the run began without gates, and its first unit has since passed.

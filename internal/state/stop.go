@@ -43,4 +43,5 @@ const (
 	PauseStopped    PauseReason = "stopped"
 	PauseUngated    PauseReason = "ungated" // an agent put a commit on the branch
 	PauseGates      PauseReason = "gates"   // a new project has none
+	PauseAudit      PauseReason = "audit"   // the final tip fails in a new worktree
 )

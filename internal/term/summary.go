@@ -38,6 +38,9 @@ func Summary(out *os.File, r *state.Run, live view.Live, all bool) {
 	for _, outside := range r.Outside[:min(len(r.Outside), listed)] {
 		fmt.Fprintln(out, outside)
 	}
+	for _, file := range r.Unchecked() {
+		fmt.Fprintln(out, view.Unchecked(text.Name(file)))
+	}
 	for _, gate := range r.Flaky {
 		fmt.Fprintf(out, "The gate `%s` is flaky: it failed and then passed on the same commit.\n", text.Line(gate))
 	}

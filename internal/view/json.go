@@ -25,7 +25,9 @@ type Status struct {
 	Settings []Setting     `json:"settings,omitempty"`
 	Loop     *LoopStatus   `json:"loop,omitempty"`
 	Causes   []CauseStatus `json:"causes,omitempty"`
-	Units    []UnitStatus  `json:"units"`
+	// Unchecked are the files that were broken without any gate failing.
+	Unchecked []string     `json:"unchecked"`
+	Units     []UnitStatus `json:"units"`
 }
 
 // CauseStatus is one group of failed units.
@@ -80,6 +82,7 @@ func tokensOf(u worker.Usage) tokens { return tokens{u.InputTokens, u.OutputToke
 func NewStatus(r *state.Run, live Live) Status {
 	s := Status{Branch: r.Branch, Run: r.ID, State: r.State, PauseDetail: r.Detail, CostUSD: r.CostUSD, Loop: NewLoopStatus(r, live), Units: make([]UnitStatus, len(r.Units))}
 	s.tokens, s.Forecast, s.Wait, s.Windows, s.Rungs = tokensOf(r.Usage), r.Forecast, r.Wait, windows(r, live), rungs(r)
+	s.Unchecked = append([]string{}, r.Unchecked()...)
 	if r.State == state.Paused {
 		s.PauseReason = new(r.Reason)
 	}

@@ -19,6 +19,9 @@ func Markdown(r *state.Run) string {
 	for _, outside := range r.Outside {
 		md.WriteString("\n" + text.Fenced("", outside.String()))
 	}
+	for _, file := range r.Unchecked() {
+		md.WriteString("\n" + Unchecked(code(text.Name(file))) + "\n")
+	}
 	if r.Detail != "" {
 		md.WriteString("\n" + text.Fenced("", text.Clean(r.Detail)))
 	}

@@ -37,6 +37,8 @@ func NextSteps(r *state.Run) []Step {
 		steps = append(steps, Step{"Count those units as landed, and carry on", resume})
 	case r.Reason == state.PauseBaseline:
 		steps = append(steps, Step{"Make the gate pass on the branch, then", resume})
+	case r.Reason == state.PauseAudit:
+		steps = append(steps, Step{"Commit a fix to the branch, then audit it again", resume})
 	case r.Reason == state.PauseGates:
 		steps = append(steps, Step{"Name a gate", resume + " --gate 'COMMAND'"}, Step{"Or land unchecked work", resume + " --no-gates"})
 	case r.Reason == state.PauseIterations:

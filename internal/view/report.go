@@ -23,7 +23,7 @@ type ReportOptions struct {
 }
 
 // slotPath matches a worktree of ours, also one that is gone by now.
-var slotPath = regexp.MustCompile(`/[^\s"'(]*/repo-[0-9a-f]{10}/(?:work|merge)-\d+/?`)
+var slotPath = regexp.MustCompile(`/[^\s"'(]*/repo-[0-9a-f]{10}/(?:work|merge|spare)-\d+/?`)
 
 // scrubber returns what takes secrets, local folders and control characters out of foreign text.
 func (o ReportOptions) scrubber() func(string) string {
@@ -161,6 +161,9 @@ func (md *report) gates(r *state.Run) {
 	}
 	if none {
 		md.add("**No gate applied to the whole run.**\n")
+	}
+	for _, file := range r.Unchecked() {
+		md.add("- %s\n", Unchecked(md.line(text.Name(file))))
 	}
 	for _, gate := range r.Flaky {
 		md.add("- Flaky, having failed and then passed on one commit: %s\n", md.line(gate))

@@ -1,0 +1,90 @@
+package sched
+
+import (
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/ralph-fanout/ralph-fanout/internal/state"
+)
+
+// audited holds back an ending that claims a green branch, while that may rest on a cache.
+func audited(r *state.Run, p Policy, w World, stop *state.Stop) Decision {
+	claims := stop.State == state.Finished || stop.Reason == state.PausePending && len(r.Start.Asked) > 0 && w.Halt == nil
+	switch {
+	case !claims || !p.CheckGates || len(r.Kept) == 0 || r.Count(state.Landed) == 0:
+		return Decision{Stop: stop}
+	case w.Halt != nil && !w.ByHand:
+		return Decision{Stop: w.Halt}
+	}
+	return Decision{Audit: true}
+}
+
+// A Trial is one run of the gates that an audit asks for.
+type Trial struct {
+	Commit string
+	// Fresh asks for a new worktree. Otherwise it is the merger's, once the caches in Without are removed from it.
+	Fresh   bool
+	Without []string
+}
+
+// A Verdict is what an audit found.
+type Verdict struct {
+	state.Audit
+	// Flaky says that the tip passed at the second try.
+	Flaky bool
+	// FirstBad is the first commit that fails in a new worktree.
+	FirstBad string
+}
+
+// Audit judges the last of commits, which begin with the run's base. If that
+// fails twice, it looks for the first bad one, and for the cache that hid it.
+// All I/O is in passes.
+func Audit(r *state.Run, commits []string, passes func(Trial) bool) Verdict {
+	tip := commits[len(commits)-1]
+	for try := range 2 {
+		if passes(Trial{Commit: tip, Fresh: true}) {
+			return Verdict{Audit: state.Audit{Passed: true}, Flaky: try > 0}
+		}
+	}
+	// The base is tried last: a task list may start red.
+	good, bad := 0, len(commits)-1
+	for bad-good > 1 {
+		if middle := (good + bad) / 2; passes(Trial{Commit: commits[middle], Fresh: true}) {
+			good = middle
+		} else {
+			bad = middle
+		}
+	}
+	if bad == 1 && !passes(Trial{Commit: commits[0], Fresh: true}) {
+		bad = 0
+	}
+	v := Verdict{FirstBad: commits[bad]}
+	if !passes(Trial{Commit: tip}) {
+		v.Caches = r.Audit.Caches // an earlier audit removes the cache that it finds
+		return v
+	}
+	for _, caches := range suspects(r.Kept) {
+		if !passes(Trial{Commit: tip, Without: caches}) {
+			v.Caches = caches
+			break
+		}
+	}
+	return v
+}
+
+// fewCaches is how many are worth a run of the gates each.
+const fewCaches = 8
+
+// suspects are the caches one by one or, if there are many, those of one name together.
+func suspects(caches []string) [][]string {
+	groups := map[string][]string{}
+	for _, cache := range caches {
+		key := cache
+		if len(caches) > fewCaches {
+			key = path.Base(cache)
+		}
+		groups[key] = append(groups[key], cache)
+	}
+	return slices.SortedFunc(maps.Values(groups), slices.Compare)
+}
