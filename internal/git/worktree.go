@@ -22,6 +22,8 @@ const (
 	// which git replaces and never edits, so nothing that they stage, hide or
 	// break there reaches us.
 	ownIndex = "ralph-fanout.index"
+	// cryptDir is git-crypt's folder in a git directory.
+	cryptDir = "git-crypt"
 	// reftableStub is what the file HEAD names when refs are not kept in files.
 	reftableStub = "refs/heads/.invalid"
 )
@@ -77,7 +79,30 @@ func (r *Repo) AddWorktree(ctx context.Context, dir, commit string, hold *os.Fil
 	if err != nil {
 		return nil, err
 	}
-	return w, os.WriteFile(filepath.Join(w.gitDir, ownMarker), []byte(dir+"\n"), 0o644)
+	return w, errors.Join(w.linkKeys(), os.WriteFile(filepath.Join(w.gitDir, ownMarker), []byte(dir+"\n"), 0o644))
+}
+
+// linkKeys lets git-crypt find its keys, which it looks for in each worktree's own git directory.
+func (w *Worktree) linkKeys() error {
+	theirs := []string{w.repo.CommonDir}
+	if checkout, err := w.repo.readWorktree(w.repo.Root, nil); err == nil { // itself a linked worktree
+		theirs = slices.Insert(theirs, 0, checkout.gitDir)
+	}
+	own := filepath.Join(w.gitDir, cryptDir)
+	for _, gitDir := range theirs {
+		keys := filepath.Join(gitDir, cryptDir, "keys")
+		if _, err := os.Stat(keys); err != nil {
+			continue
+		}
+		// A link for each key, so that `git-crypt lock` in the worktree deletes none of the user's.
+		entries, err := os.ReadDir(keys)
+		err = errors.Join(err, RemoveAll(own), os.MkdirAll(filepath.Join(own, "keys"), 0o700))
+		for _, key := range entries {
+			err = errors.Join(err, os.Symlink(filepath.Join(keys, key.Name()), filepath.Join(own, "keys", key.Name())))
+		}
+		return err
+	}
+	return nil
 }
 
 // OpenWorktree opens what AddWorktree made, or returns ErrBroken. The caller's
@@ -91,7 +116,10 @@ func (r *Repo) OpenWorktree(dir string, hold *os.File) (*Worktree, error) {
 		return nil, ErrBroken
 	}
 	_ = os.Remove(filepath.Join(w.gitDir, ownIndex+".lock")) // from a crash, if it is there
-	return w, w.Check()
+	if err := w.Check(); err != nil {
+		return w, err
+	}
+	return w, w.linkKeys()
 }
 
 func (r *Repo) readWorktree(dir string, hold *os.File) (*Worktree, error) {
@@ -193,7 +221,7 @@ func RemoveAll(path string) error {
 }
 
 // kept is what a worktree's git directory holds when no operation is under way.
-var kept = []string{"HEAD", "commondir", "gitdir", "logs", "modules", "reftable", "refs", "lfs", ownMarker, ownIndex}
+var kept = []string{"HEAD", "commondir", "gitdir", "logs", "modules", "reftable", "refs", "lfs", cryptDir, ownMarker, ownIndex}
 
 // Detach makes the worktree's HEAD commit and its index ours, and forgets any
 // merge, rebase or lock that was left behind. It changes no file of the checkout.
