@@ -34,5 +34,5 @@ func (p *Pool) neutralEnv(ctx context.Context) []string {
 func (s *Slot) Fence(ctx context.Context) ([]string, error) {
 	dir := filepath.Join(s.pool.dir, "hooks")
 	fence, err := s.pool.repo.Fence(ctx, dir)
-	return []string{fence, "PATH=" + filepath.Join(dir, "bin") + ":" + os.Getenv("PATH")}, err
+	return []string{fence, "PATH=" + filepath.Join(dir, "bin") + ":" + searchPath(s.environ())}, err
 }

@@ -11,8 +11,10 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/deps"
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
 )
 
@@ -53,6 +55,10 @@ type Pool struct {
 	sources func() (sources, error)
 	// env is added to every command's.
 	env []string
+	// tracked are the checkout's files, and beside the folders outside it that they refer to.
+	tracked, beside []string
+	// installs is what the user's environments held before any command ran.
+	installs atomic.Pointer[deps.Installs]
 
 	// size is what a worktree takes on disk.
 	size     uint64
@@ -75,13 +81,20 @@ func Open(ctx context.Context, o Options) (*Pool, error) {
 	p := &Pool{options: o, repo: repo}
 	p.env = p.neutralEnv(ctx)
 	p.sources = sync.OnceValues(func() (sources, error) { return p.findSources(context.WithoutCancel(ctx)) })
-	if p.dir, err = poolDir(repo, o.Dir); err != nil {
+	if !repo.Bare {
+		var links []string
+		if p.tracked, links, err = repo.Tracked(ctx); err != nil {
+			return nil, err
+		}
+		p.beside = deps.Beside(repo.Root, p.tracked, links)
+	}
+	if p.dir, err = poolDir(repo, o.Dir, p.beside); err != nil {
 		return nil, fmt.Errorf("no folder for worktrees: %w; choose one with --worktree-dir", err)
 	}
 	return p, nil
 }
 
-func poolDir(repo *git.Repo, parent string) (string, error) {
+func poolDir(repo *git.Repo, parent string, beside []string) (string, error) {
 	if parent == "" {
 		cache, err := os.UserCacheDir()
 		if err != nil {
@@ -92,7 +105,7 @@ func poolDir(repo *git.Repo, parent string) (string, error) {
 		return "", fmt.Errorf("%s is inside the repository, where test runners would find every file twice", parent)
 	}
 	sum := sha256.Sum256([]byte(repo.CommonDir))
-	dir, err := filepath.Abs(filepath.Join(parent, fmt.Sprintf("repo-%x", sum[:5])))
+	dir, err := filepath.Abs(nested(filepath.Join(parent, fmt.Sprintf("repo-%x", sum[:5])), beside))
 	if err == nil {
 		err = os.MkdirAll(dir, 0o700)
 	}

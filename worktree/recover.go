@@ -70,7 +70,7 @@ func (p *Pool) Remove() (int, error) {
 			continue
 		case err == nil:
 			l.record = record{}
-			err = errors.Join(p.repo.RemoveWorktree(dir), l.save())
+			err = errors.Join(p.repo.RemoveWorktree(dir), removeEnv(dir), l.save())
 			l.close()
 		}
 		if err != nil {
@@ -100,7 +100,7 @@ func (p *Pool) removeFolder(dir string) error {
 			}
 		}
 	}
-	return git.RemoveAll(dir)
+	return errors.Join(git.RemoveAll(dir), removeLevels(dir))
 }
 
 func anyTaken(dir string) bool {

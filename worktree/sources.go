@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -21,10 +22,19 @@ import (
 
 // sources are what the user's checkout has to give to a worktree.
 type sources struct {
-	// modules are its node_modules folders, installed from the manifests of head.
+	// modules are its dependency folders, installed from the manifests of head.
 	modules []string
 	head    string
 	files   []string
+
+	untracked map[string]bool
+	// variables are those of our environment that point into it.
+	variables []string
+	// cargo are the variables that give cargo a folder in the worktree.
+	cargo  []string
+	python deps.Python
+	// pythonState stands for python and what is installed there.
+	pythonState [sha256.Size]byte
 }
 
 func (p *Pool) findSources(ctx context.Context) (sources, error) {
@@ -36,14 +46,19 @@ func (p *Pool) findSources(ctx context.Context) (sources, error) {
 	if err != nil {
 		return found, err
 	}
-	for _, name := range untracked {
-		if path.Base(name) == "node_modules" {
-			found.modules = append(found.modules, strings.TrimSuffix(name, "/")+"/")
-		}
-	}
+	found.untracked, found.modules = setOf(untracked), deps.Installed(p.repo.Root, untracked)
 	if found.head, err = p.repo.Resolve(ctx, "HEAD"); errors.Is(err, fs.ErrNotExist) {
 		found.modules = nil
 	} else if err != nil {
+		return found, err
+	}
+	found.variables = pointingAt(p.repo.Root)
+	found.cargo = deps.SharedCargoFolders(p.repo.Root, p.dir, p.tracked)
+	found.python = deps.FindPython(ctx, p.repo.Root, p.tracked, found.modules)
+	installs := deps.ReadInstalls(found.python.Sites())
+	p.installs.Store(&installs)
+	found.pythonState = found.python.State(installs)
+	if err := p.linkBeside(); err != nil {
 		return found, err
 	}
 
@@ -65,10 +80,10 @@ func (p *Pool) findSources(ctx context.Context) (sources, error) {
 			return dependencyFolder(name) != "" && dependencyFolder(glob) == ""
 		})...)
 	}
-	notInGit, chosen := setOf(untracked), setOf(found.modules)
+	chosen := setOf(found.modules)
 	slices.Sort(names)
 	for _, name := range names {
-		if within(notInGit, name) && !within(chosen, name) {
+		if within(found.untracked, name) && !within(chosen, name) {
 			if info, err := os.Stat(filepath.Join(p.repo.Root, name)); err == nil && info.IsDir() {
 				name = strings.TrimSuffix(name, "/") + "/"
 			}
@@ -94,7 +109,14 @@ func (s *Slot) copyFiles(ctx context.Context, from sources) error {
 	if slices.ContainsFunc(from.modules, func(name string) bool { return !slices.Contains(lease.Provided, name) }) {
 		lease.Installed = ""
 	}
-	err := s.bring(ctx, from.files)
+	remade, err := s.restoreEnv()
+	if err != nil {
+		return err
+	}
+	if remade {
+		lease.Installed = ""
+	}
+	err = s.bring(ctx, from.files)
 	s.copied = err == nil
 	return err
 }

@@ -22,7 +22,7 @@ func buildCaches() []string {
 		setting("npm_config_cache", home, ".npm"), filepath.Join(home, ".bun", "install", "cache"),
 		setting("YARN_CACHE_FOLDER", cache, "yarn"), filepath.Join(home, ".yarn", "berry"), filepath.Join(cache, "pnpm"),
 		filepath.Join(setting("XDG_DATA_HOME", home, ".local", "share"), "pnpm", "store"), filepath.Join(home, "Library", "pnpm", "store"),
-		filepath.Join(cargo, "registry"), filepath.Join(cargo, "git"), os.Getenv("CARGO_TARGET_DIR"),
+		filepath.Join(cargo, "registry"), filepath.Join(cargo, "git"),
 		setting("UV_CACHE_DIR", setting("XDG_CACHE_HOME", home, ".cache"), "uv"),
 		setting("PIP_CACHE_DIR", cache, "pip"), filepath.Join(cache, "pypoetry"),
 	}, func(dir string) bool { return !filepath.IsAbs(dir) })

@@ -14,7 +14,8 @@ import (
 // to. Absolute symlinks and pnpm's .bin shims that point into the checkout
 // would run the old code, so they are pointed into the worktree. Relative
 // symlinks that leave the checkout ("file:../lib") would dangle, so they become
-// absolute. All three paths are absolute.
+// absolute. A Python environment's scripts and editable installs are moved too.
+// All three paths are absolute.
 func Relink(dir, from, to string) error {
 	m := newMove(from, to)
 	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
@@ -28,6 +29,9 @@ func Relink(dir, from, to string) error {
 		}
 		return nil
 	})
+	if name, ok := within(to, dir); ok && err == nil && isVenv(dir) {
+		err = m.repointVenv(filepath.Join(from, name), dir)
+	}
 	if err != nil {
 		return fmt.Errorf("point the links in %s at the worktree: %w", dir, err)
 	}
