@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/mod/modfile"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/deps"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
 
@@ -25,12 +27,26 @@ func (read ReadFunc) has(anyOf ...string) bool {
 	})
 }
 
-var detectors = []struct {
+// in returns a ReadFunc for the paths from dir.
+func (read ReadFunc) in(dir string) ReadFunc {
+	return func(name string) ([]byte, error) { return read(path.Join(dir, name)) }
+}
+
+// A folder is where gates are looked for.
+type folder struct {
+	read ReadFunc
+	// manager is its package manager, which a workspace above it may choose.
+	manager func() string
+}
+
+type detector struct {
 	file  string
-	gates func(content string, read ReadFunc) ([]string, error)
+	gates func(content string, in folder) ([]string, error)
 	// A list that someone wrote is complete. A manifest speaks for one language.
 	complete bool
-}{
+}
+
+var detectors = []detector{
 	{"CLAUDE.md", writtenGates, true},
 	{"AGENTS.md", writtenGates, true},
 	{"package.json", nodeGates, false},
@@ -45,11 +61,77 @@ var detectors = []struct {
 	{"requirements.txt", olderPythonGates, false},
 }
 
-// Detect finds a project's gates: the Quality Commands of CLAUDE.md or
-// AGENTS.md, or else those that its manifests imply. source names the files
-// that they came from. Finding none is no error.
+// fallbacks count only where the detectors find nothing, and only the first that finds a gate.
+var fallbacks = []detector{
+	{"pom.xml", mavenGates, true},
+	{"build.gradle.kts", gradleGates, true},
+	{"build.gradle", gradleGates, true},
+	{"settings.gradle.kts", gradleGates, true},
+	{"settings.gradle", gradleGates, true},
+	{"Gemfile", bundlerGates, true},
+	{"composer.json", composerGates, true},
+	{"GNUmakefile", makeGates, true},
+	{"Makefile", makeGates, true},
+	{"makefile", makeGates, true},
+}
+
+// FindProject returns the nearest folder at or above dir that holds a manifest
+// or names gates. Both are from the repository's root, which is "".
+func FindProject(read ReadFunc, dir string) string {
+	for dir = path.Clean(dir); dir != "."; dir = path.Dir(dir) {
+		commands, _, err := detect(read, dir, slices.Concat(detectors, fallbacks))
+		if len(commands) > 0 || err != nil || read.in(dir).has("package.json", "pyproject.toml") {
+			return dir
+		}
+	}
+	return ""
+}
+
+// Detect finds the gates of the project at the repository's root: the Quality
+// Commands of CLAUDE.md or AGENTS.md, or else those that its manifests imply.
+// source names the files that they came from. Finding none is no error.
 func Detect(read ReadFunc) (commands []string, source string, err error) {
+	return DetectIn(read, "")
+}
+
+// DetectIn is Detect for a project in the folder dir. The root's own gates come
+// first, then those of dir and of the folders above it. They all run at the root.
+func DetectIn(read ReadFunc, dir string) (commands []string, source string, err error) {
+	if commands, source, err = detect(read, ".", detectors); len(commands) > 0 || err != nil {
+		return commands, source, err
+	}
+	for dir = path.Clean(dir); dir != "."; dir = path.Dir(dir) {
+		if commands, source, err = detect(read, dir, detectors); len(commands) == 0 && err == nil {
+			dir = buildRoot(read, dir)
+			commands, source, err = detect(read, dir, fallbacks)
+		}
+		if len(commands) > 0 || err != nil {
+			return commands, source, err
+		}
+	}
+	return detect(read, ".", fallbacks)
+}
+
+// buildRoot returns the top of the Maven or Gradle build of which dir is a
+// module, since a module may not build without its siblings. Otherwise it returns dir.
+func buildRoot(read ReadFunc, dir string) string {
+	top := dir
+	for above := dir; above != "."; {
+		above = path.Dir(above)
+		pom, _ := read.in(above)("pom.xml") // often absent
+		inMaven := read.in(dir).has("pom.xml") && strings.Contains(string(pom), "<module>"+strings.TrimPrefix(top, above+"/")+"<")
+		inGradle := read.in(top).has(gradleFiles[:2]...) && !read.in(top).has(gradleFiles[2:]...) && read.in(above).has(gradleFiles[2:]...)
+		if inMaven || inGradle {
+			top = above
+		}
+	}
+	return top
+}
+
+func detect(root ReadFunc, dir string, detectors []detector) (commands []string, source string, err error) {
 	var sources []string
+	read := root.in(dir)
+	here := folder{read, deps.Project{Read: root, Dir: dir}.Manager}
 	for _, d := range detectors {
 		data, err := read(d.file)
 		if errors.Is(err, fs.ErrNotExist) {
@@ -57,30 +139,33 @@ func Detect(read ReadFunc) (commands []string, source string, err error) {
 		}
 		var found []string
 		if err == nil {
-			found, err = d.gates(text.Decode(data), read)
+			found, err = d.gates(text.Decode(data), here)
 		}
 		if slices.Equal(found, []string{plainPytest}) && slices.ContainsFunc(commands, mentionsPytest.MatchString) {
 			continue // an earlier file knows better how to run it
 		}
 		if err != nil {
-			return nil, "", fmt.Errorf("cannot detect gates from %s: %w; fix the file, or name the gates with --gate", d.file, err)
+			return nil, "", fmt.Errorf("cannot detect gates from %s: %w; fix the file, or name the gates with --gate", text.Name(path.Join(dir, d.file)), err)
 		}
 		if len(found) == 0 {
 			continue
 		}
-		commands, sources = append(commands, found...), append(sources, d.file)
+		commands, sources = append(commands, found...), append(sources, path.Join(dir, d.file))
 		if d.complete {
 			break
 		}
 	}
+	for i, command := range commands {
+		commands[i] = deps.InDir(dir, command)
+	}
 	return commands, strings.Join(sources, ", "), nil
 }
 
-func writtenGates(content string, _ ReadFunc) ([]string, error) {
+func writtenGates(content string, _ folder) ([]string, error) {
 	return FromMarkdown(content), nil
 }
 
-func goGates(content string, _ ReadFunc) ([]string, error) {
+func goGates(content string, _ folder) ([]string, error) {
 	// Lax, because the project's Go may be newer than our parser.
 	mod, err := modfile.ParseLax("go.mod", []byte(content), nil)
 	if err != nil {
@@ -92,7 +177,7 @@ func goGates(content string, _ ReadFunc) ([]string, error) {
 	return []string{"go vet ./...", "go test ./..."}, nil
 }
 
-func cargoGates(content string, _ ReadFunc) ([]string, error) {
+func cargoGates(content string, _ folder) ([]string, error) {
 	var manifest struct{ Workspace *struct{} }
 	if err := decodeTOML(content, &manifest); err != nil {
 		return nil, err
@@ -106,7 +191,7 @@ func cargoGates(content string, _ ReadFunc) ([]string, error) {
 // As a dependency, or as the table [tool.pytest.ini_options].
 var mentionsPytest = regexp.MustCompile(`(?m)^[^#\n]*\bpytest\b`)
 
-func pythonGates(content string, read ReadFunc) ([]string, error) {
+func pythonGates(content string, in folder) ([]string, error) {
 	var project struct {
 		Tool struct {
 			Ruff, Pyright, Poetry, UV *struct{}
@@ -120,11 +205,11 @@ func pythonGates(content string, read ReadFunc) ([]string, error) {
 
 	var runner string
 	switch {
-	case read.has("uv.lock"):
+	case in.read.has("uv.lock"):
 		runner = "uv run --frozen "
 	case tool.UV != nil:
 		runner = "uv run --no-sync "
-	case tool.Poetry != nil || read.has("poetry.lock"):
+	case tool.Poetry != nil || in.read.has("poetry.lock"):
 		runner = "poetry run "
 	}
 
@@ -132,15 +217,15 @@ func pythonGates(content string, read ReadFunc) ([]string, error) {
 	switch {
 	case tool.Mypy != nil && (tool.Mypy.Files != nil || tool.Mypy.Packages != nil):
 		commands = append(commands, runner+"mypy")
-	case tool.Mypy != nil || read.has("mypy.ini"):
+	case tool.Mypy != nil || in.read.has("mypy.ini"):
 		commands = append(commands, runner+"mypy .")
-	case tool.Pyright != nil || read.has("pyrightconfig.json"):
+	case tool.Pyright != nil || in.read.has("pyrightconfig.json"):
 		commands = append(commands, runner+"pyright")
 	}
-	if tool.Ruff != nil || read.has("ruff.toml", ".ruff.toml") {
+	if tool.Ruff != nil || in.read.has("ruff.toml", ".ruff.toml") {
 		commands = append(commands, runner+"ruff check .")
 	}
-	if mentionsPytest.MatchString(content) || read.has("pytest.ini", "conftest.py", "tests/conftest.py") {
+	if mentionsPytest.MatchString(content) || in.read.has("pytest.ini", "conftest.py", "tests/conftest.py") {
 		if runner == "" {
 			// With -m, the worktree's code comes before an installed copy of the checkout's.
 			runner = "python3 -m "
@@ -153,8 +238,8 @@ func pythonGates(content string, read ReadFunc) ([]string, error) {
 const plainPytest = "python3 -m pytest"
 
 // olderPythonGates reads the files that name a project's tools where pyproject.toml does not.
-func olderPythonGates(content string, read ReadFunc) ([]string, error) {
-	if mentionsPytest.MatchString(content) || read.has("conftest.py", "tests/conftest.py") {
+func olderPythonGates(content string, in folder) ([]string, error) {
+	if mentionsPytest.MatchString(content) || in.read.has("conftest.py", "tests/conftest.py") {
 		return []string{plainPytest}, nil
 	}
 	return nil, nil

@@ -1,11 +1,11 @@
 package gate
 
 import (
+	"cmp"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/ralph-fanout/ralph-fanout/internal/deps"
 )
 
 // Each kind of check, quickest first, under the names that projects give it.
@@ -15,15 +15,15 @@ var nodeChecks = [][]string{
 	{"test", "test:ci", "test:run", "test:unit"},
 }
 
-func nodeGates(content string, read ReadFunc) ([]string, error) {
+func nodeGates(content string, in folder) ([]string, error) {
 	pkg, err := parsePackage([]byte(content))
 	if err != nil {
 		return nil, err
 	}
-	manager := deps.PackageManager(read)
+	manager := in.manager()
 	var commands []string
 	for _, names := range nodeChecks {
-		if command := nodeGate(manager, pkg.Scripts, names); command != "" {
+		if command := nodeGate(manager, pkg.Scripts, names, in.read); command != "" {
 			commands = append(commands, command)
 		}
 	}
@@ -31,9 +31,9 @@ func nodeGates(content string, read ReadFunc) ([]string, error) {
 }
 
 // nodeGate runs the first of the named scripts that ends by itself, or else the
-// first that an option can keep from watching.
-func nodeGate(manager string, scripts scriptList, names []string) string {
-	var fallback string
+// first that an option or CI can keep from watching.
+func nodeGate(manager string, scripts scriptList, names []string, read ReadFunc) string {
+	var fallback, underCI string
 	for _, name := range names {
 		script := scripts[name]
 		if strings.TrimSpace(script) == "" || strings.Contains(script, "no test specified") {
@@ -44,9 +44,14 @@ func nodeGate(manager string, scripts scriptList, names []string) string {
 		if name == "test" && manager != "bun" {
 			command = manager + " test"
 		}
-		watching, option := watches(scripts, name, nil)
-		if !watching {
+		watching, option := watches(scripts, name, false, nil)
+		if !watching && strings.HasPrefix(name, "test") && mayWatch(scripts, name, read, nil) {
+			return "CI=true " + command
+		} else if !watching {
 			return command
+		}
+		if stillWatching, _ := watches(scripts, name, true, nil); underCI == "" && !stillWatching {
+			underCI = "CI=true " + command
 		}
 		if fallback == "" && option != "" {
 			if manager == "npm" {
@@ -55,18 +60,18 @@ func nodeGate(manager string, scripts scriptList, names []string) string {
 			fallback = command + " " + option
 		}
 	}
-	return fallback
+	return cmp.Or(fallback, underCI)
 }
 
-// watches reports whether a script would wait for changes and never end, and
-// which option, added to the script, prevents that.
-func watches(scripts scriptList, name string, callers []string) (watching bool, option string) {
+// watches reports whether a script would wait for changes and never end, with CI
+// set or not, and which option, added to the script, prevents that.
+func watches(scripts scriptList, name string, ci bool, callers []string) (watching bool, option string) {
 	if slices.Contains(callers, name) {
 		return false, ""
 	}
 	calls := callsIn(scripts[name], ".")
 	for i, c := range calls {
-		if watching, option := c.watches(); watching {
+		if watching, option := c.watches(ci); watching {
 			// An added option reaches only the script's last command.
 			if i < len(calls)-1 {
 				option = ""
@@ -78,7 +83,7 @@ func watches(scripts scriptList, name string, callers []string) (watching bool, 
 				continue
 			}
 			for _, inner := range s.matching(scripts) {
-				if watching, _ := watches(scripts, inner, append(callers, name)); watching {
+				if watching, _ := watches(scripts, inner, ci, append(callers, name)); watching {
 					return true, ""
 				}
 			}
@@ -87,7 +92,36 @@ func watches(scripts scriptList, name string, callers []string) (watching bool, 
 	return false, ""
 }
 
-func (c call) watches() (watching bool, option string) {
+var (
+	// These end by themselves unless an option says otherwise.
+	endByThemselves = strings.Fields(`jest mocha ava tap tape uvu jasmine vitest playwright cypress ng react-scripts craco react-app-rewired
+		tsc vue-tsc tsd eslint prettier standard xo biome oxlint node tsx ts-node bun deno sh bash
+		echo printf true false exit test [ : cat grep cmp diff rm rimraf mkdir cp touch sleep set export`)
+	heedsCI = regexp.MustCompile(`\bCI\b[^=]|\bCI===?|\bis-?[cC][iI]\b|ci-info|(?i:--watch)|react-scripts|\bvitest\b`)
+)
+
+// mayWatch reports whether a script runs something that we cannot see to end when CI is not set.
+func mayWatch(scripts scriptList, name string, read ReadFunc, callers []string) bool {
+	return !slices.Contains(callers, name) && slices.ContainsFunc(callsIn(scripts[name], "."), func(c call) bool {
+		if others := c.packageScripts(); len(others) > 0 && len(others[0].names) > 0 {
+			return slices.ContainsFunc(others, func(s scriptCall) bool {
+				return s.dir != "." || len(s.workspaces) > 0 || slices.ContainsFunc(s.matching(scripts), func(inner string) bool {
+					return mayWatch(scripts, inner, read, append(callers, name))
+				})
+			})
+		}
+		script, _ := c.interpreted()
+		if script == "" && strings.Contains(c.args[0], "/") {
+			script = c.args[0]
+		}
+		if data, err := read(joinPath(c.dir, script)); script != "" && err == nil {
+			return heedsCI.Match(data)
+		}
+		return !slices.Contains(endByThemselves, path.Base(c.args[0])) || strings.Contains(strings.Join(c.args[1:], " "), "CI")
+	})
+}
+
+func (c call) watches(ci bool) (watching bool, option string) {
 	program := path.Base(c.args[0])
 	has := func(anyOf ...string) bool {
 		return slices.ContainsFunc(c.args[1:], func(arg string) bool { return slices.Contains(anyOf, arg) })
@@ -102,6 +136,8 @@ func (c call) watches() (watching bool, option string) {
 	case has("--watch", "--watchAll", "--watch=true"), program == "nodemon",
 		has("-w", "watch") && slices.Contains([]string{"tsc", "vue-tsc", "vitest", "mocha", "ava"}, program):
 		return true, ""
+	case ci && program != "ng":
+		return false, ""
 	case program == "vitest" && !has("run", "--run"):
 		return true, "--run"
 	case has("test") && slices.Contains([]string{"react-scripts", "craco", "react-app-rewired"}, program):

@@ -39,6 +39,21 @@ func TestDetect(t *testing.T) {
 		{"vitest", node(`"test": "vitest"`), "package.json: npm test -- --run"},
 		{"react-scripts", files{"package.json": withScripts(`"test": "react-scripts test"`), "yarn.lock": ""}, "package.json: yarn test --watchAll=false"},
 		{"always watches", node(`"typecheck": "tsc -w", "test": "npm run w", "w": "mocha --watch"`), ": "},
+		{"watches unless CI", files{"package.json": withScripts(`"test": "node t.js"`), "t.js": "if (!process.env.CI) watch()"}, "package.json: CI=true npm test"},
+		{"a script that ends", files{"package.json": withScripts(`"test": "tsc && node t.js"`), "t.js": "assert(1)"}, "package.json: npm test"},
+		{"workspaces may watch", node(`"test": "npm test --workspaces", "lint": "other"`), "package.json: npm run lint; CI=true npm test"},
+		{"unknown runner", node(`"test": "kcd-scripts test"`), "package.json: CI=true npm test"},
+		{"out of an option's reach", node(`"test": "npm run unit", "unit": "vitest"`), "package.json: CI=true npm test"},
+		{"maven", files{"pom.xml": "", "Makefile": "test:\n"}, "pom.xml: mvn test -B"},
+		{"maven wrapper", files{"pom.xml": "", "mvnw": ""}, "pom.xml: ./mvnw test -B"},
+		{"gradle wrapper", files{"settings.gradle.kts": "", "build.gradle.kts": "", "gradlew": ""}, "build.gradle.kts: ./gradlew test --no-daemon"},
+		{"rspec", files{"Gemfile": "gem 'rspec-rails'"}, "Gemfile: bundle exec rspec"},
+		{"rake", files{"Gemfile": "# rspec", "Rakefile": "Rake::TestTask.new"}, "Gemfile: bundle exec rake test"},
+		{"gems without tests", files{"Gemfile": "gem 'jekyll'", "Makefile": ".PHONY: test\ntest := 1\ntests:\n"}, ": "},
+		{"composer script", files{"composer.json": withScripts(`"test": ["phpunit"]`)}, "composer.json: composer test"},
+		{"phpunit", files{"composer.json": `{"scripts": []}`, "phpunit.xml.dist": ""}, "composer.json: composer exec phpunit"},
+		{"make", files{"Makefile": "\ufeffinclude t.mk\r\n", "t.mk": "check test: all\r\n\tx\r\n"}, "Makefile: make test"},
+		{"make only as a fallback", files{"Makefile": "test:\n", "Cargo.toml": ""}, "Cargo.toml: cargo test"},
 		{"calls itself", node(`"test": "npm test"`), "package.json: npm test"},
 		{"go", files{"go.mod": "module x\n", "package.json": "{}"}, "go.mod: go vet ./...; go test ./..."},
 		{"two languages", files{"Cargo.toml": "[workspace]\n", "package.json": withScripts(`"lint": "x"`)}, "package.json, Cargo.toml: npm run lint; cargo test --workspace"},
@@ -56,6 +71,28 @@ func TestDetect(t *testing.T) {
 				t.Errorf("got %q, %v; want %q", got, err, tt.want)
 			}
 		})
+	}
+}
+
+func TestDetectInSubfolder(t *testing.T) {
+	tested := withScripts(`"test": "jest"`)
+	for name, tt := range map[string]struct {
+		project files
+		want    string
+	}{
+		"nearest":         {files{"a/package.json": tested, "a/b/go.mod": "module x", "Makefile": "test:"}, "a/b, a/b/go.mod: (cd ./a/b && go vet ./...); (cd ./a/b && go test ./...)"},
+		"the root's own":  {files{"package.json": tested, "a/b/go.mod": "module x"}, "a/b, package.json: npm test"},
+		"further up":      {files{"a/package.json": tested, "a/b/package.json": "{}"}, "a/b, a/package.json: (cd ./a && npm test)"},
+		"pnpm's member":   {files{"package.json": "{}", "pnpm-workspace.yaml": "packages: [a/*]", "a/b/package.json": tested}, "a/b, a/b/package.json: (cd ./a/b && pnpm test)"},
+		"maven module":    {files{"pom.xml": "<module>a</module>", "a/pom.xml": "<module>b</module>", "a/b/pom.xml": ""}, "a/b, pom.xml: mvn test -B"},
+		"gradle module":   {files{"a/settings.gradle": "", "a/gradlew": "", "a/b/build.gradle": ""}, "a/b, a/settings.gradle: (cd ./a && ./gradlew test --no-daemon)"},
+		"only the root's": {files{"Makefile": "test:", "other/go.mod": "module x"}, ", Makefile: make test"},
+	} {
+		dir := FindProject(readFrom(tt.project), "a/b/src/")
+		commands, source, err := DetectIn(readFrom(tt.project), dir)
+		if got := dir + ", " + source + ": " + strings.Join(commands, "; "); err != nil || got != tt.want {
+			t.Errorf("%s: got %q, %v; want %q", name, got, err, tt.want)
+		}
 	}
 }
 

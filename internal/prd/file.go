@@ -22,10 +22,24 @@ var places = []string{
 }
 
 // Find returns the absolute path of the only PRD in the usual places under root.
-func Find(root string) (path string, err error) {
+func Find(root string) (path string, err error) { return FindFrom(root, "") }
+
+// FindFrom is Find for someone in the folder dir of root. Where root has no
+// PRD, it looks under dir and then under the folders above it.
+func FindFrom(root, dir string) (path string, err error) {
 	if root, err = filepath.Abs(root); err != nil {
 		return "", err
 	}
+	path, err = find(root)
+	for dir = filepath.Clean(dir); errors.Is(err, errNoPRD) && dir != "."; dir = filepath.Dir(dir) {
+		path, err = find(filepath.Join(root, dir))
+	}
+	return path, err
+}
+
+var errNoPRD = errors.New("no PRD found")
+
+func find(root string) (string, error) {
 	var found []string
 	var seen []fs.FileInfo
 	for _, place := range places {
@@ -40,8 +54,8 @@ func Find(root string) (path string, err error) {
 	}
 	switch len(found) {
 	case 0:
-		return "", fmt.Errorf("no PRD found (looked for %s); name one with `ralph-fanout run PATH`, or draft one with `ralph-fanout prd new \"what you want\"`",
-			strings.Join(places, ", "))
+		return "", fmt.Errorf("%w (looked for %s); name one with `ralph-fanout run PATH`, or draft one with `ralph-fanout prd new \"what you want\"`",
+			errNoPRD, strings.Join(places, ", "))
 	case 1:
 		return filepath.Join(root, found[0]), nil
 	}
