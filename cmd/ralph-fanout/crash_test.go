@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -19,6 +21,7 @@ import (
 var (
 	soak      = flag.Int("soak", 0, "kill runs this many times at random, and then at every point in turn")
 	crashSeed = flag.Uint64("crash-seed", 1, "chooses the kills")
+	crashOnly = flag.String("crash-only", "", "a regular expression for the scenarios to kill")
 )
 
 var pointKinds = []crashpoint.Kind{crashpoint.Journal, crashpoint.File, crashpoint.Git}
@@ -97,6 +100,7 @@ func randomKills(random *rand.Rand, points map[crashpoint.Kind]int) []kill {
 func TestCrash(t *testing.T) {
 	tools, random := toolDir(t), rand.New(rand.NewPCG(*crashSeed, 0))
 	points := map[string]map[crashpoint.Kind]int{}
+	scenarios := slices.DeleteFunc(slices.Clone(scenarios), func(s scenario) bool { return !regexp.MustCompile(*crashOnly).MatchString(s.name) })
 	for _, s := range scenarios {
 		points[s.name] = countPoints(t, s, tools)
 	}
@@ -133,7 +137,7 @@ func TestCrash(t *testing.T) {
 			for _, s := range scenarios {
 				chosen := random.Perm(points[s.name][kind])
 				if *soak == 0 {
-					chosen = chosen[:min(2, len(chosen))]
+					chosen = chosen[:min(s.sample, len(chosen))]
 				}
 				for _, n := range chosen {
 					trial(t, s, fmt.Sprint(kind, n+1), kill{kind: kind, n: n + 1})

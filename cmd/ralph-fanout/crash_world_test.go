@@ -18,6 +18,7 @@ import (
 
 	"github.com/ralph-fanout/ralph-fanout/internal/prd"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
+	"github.com/ralph-fanout/ralph-fanout/worker"
 )
 
 // A world is one scenario's repository, with a HOME and a PATH of its own.
@@ -41,7 +42,7 @@ func newWorld(t *testing.T, s scenario, tools string) *world {
 	bin, product := filepath.Join(work, "bin"), filepath.SplitList(os.Getenv("PATH"))[0]
 	w.must(errors.Join(os.Mkdir(bin, 0o755), os.Symlink(model, filepath.Join(bin, "claude"))))
 	w.env = []string{"HOME=" + work, "WORK=" + work, "TMPDIR=" + work, "PATH=" + bin + ":" + product + ":" + tools, "GIT_CONFIG_NOSYSTEM=1", "GORACE=atexit_sleep_ms=0"}
-	w.sh("git init -q -b main && git add -A && git commit -q -m start\n" + s.prepare)
+	w.sh("git init -q -b main && git add -A && git commit -q -m start\n"+s.prepare, crashFlags...)
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Logf("output:\n%s\nlog:\n%s", w.output, w.read(filepath.Join(work, "log")))
@@ -75,9 +76,9 @@ func (w *world) run(env string, args ...string) (string, *os.ProcessState) {
 	return string(out), cmd.ProcessState
 }
 
-func (w *world) sh(script string) string {
+func (w *world) sh(script string, args ...string) string {
 	w.t.Helper()
-	out, ended := w.run("LC_ALL=C", "/bin/sh", "-ec", script)
+	out, ended := w.run("LC_ALL=C", append([]string{"/bin/sh", "-ec", script, "sh"}, args...)...)
 	if !ended.Success() {
 		w.t.Fatalf("%s: %s\n%s", script, ended, out)
 	}
@@ -87,14 +88,13 @@ func (w *world) sh(script string) string {
 // drive gives the scenario's command, and reports whether it was killed.
 func (w *world) drive(env string) bool {
 	w.t.Helper()
-	out, ended := w.run(env, slices.Concat([]string{"ralph-fanout"}, w.args,
-		[]string{"--branch", crashBranch, "--canary", "0", "--attempts", fmt.Sprint(crashAttempts), "--gate", `sh "$WORK/gate" {id}`})...)
+	out, ended := w.run(env, slices.Concat([]string{"ralph-fanout"}, w.args, []string{"--branch", crashBranch})...)
 	w.output += fmt.Sprintf("--- %s: %s\n%s", env, ended, out)
 	if ended.Sys().(syscall.WaitStatus).Signal() == syscall.SIGKILL {
 		w.kills++
 		return true
 	}
-	if ended.ExitCode() != int(exitFailed) {
+	if ended.ExitCode() != int(w.exit) {
 		w.t.Fatalf("the run ended with %s", ended)
 	}
 	return false
@@ -120,8 +120,12 @@ func (w *world) survive(kills []kill) {
 			w.check()
 			return
 		}
-		if r := w.state(); r != nil && r.State != state.Interrupted && r.State != state.Finished {
+		r := w.state()
+		if r != nil && r.State != state.Interrupted && r.State != state.Finished {
 			w.t.Errorf("after a kill at %s the run is %s", k, r.State)
+		}
+		if w.over != nil && w.over(r) {
+			w.args = []string{"resume"}
 		}
 	}
 	w.drive("CRASH_AT=")
@@ -142,7 +146,7 @@ func (w *world) check() {
 	w.equal("the checkout", w.sh("git status --porcelain"), w.status)
 	w.equal("litter", w.sh(`find .git -name '*.lock' ! -name worktrees.lock ! -path '.git/worktrees/*' -o -path '.git/ralph-fanout/tmp/*'`), "")
 	w.equal("warnings", regexp.MustCompile(`(?m)^warning:.*`).FindAllString(w.output, -1), []string{})
-	w.sh("ralph-fanout clean --force")
+	w.sh("ralph-fanout clean " + w.clean)
 	w.equal("left by clean", w.sh("git for-each-ref refs/ralph-fanout; git worktree list | sed 1d; find .git $HOME -path '*/ralph-fanout/*'"), "")
 }
 
@@ -156,18 +160,27 @@ func (w *world) checkRecords() {
 		switch states[u.ID] = u.State; u.State {
 		case state.Landed:
 			landed = append(landed, u.ID+" "+u.Commit+"\n")
-			w.equal(u.ID+"'s attempts", u.Attempts, 1)
+			w.equal(u.ID+"'s attempts", u.Attempts, w.attempts)
 			if u.Kind == state.Story && !strings.Contains(progress, u.Commit[:10]) {
 				w.t.Errorf("progress.txt lacks the commit of %s", u.ID)
 			}
 		case state.Failed:
 			w.equal(u.ID+"'s attempts", u.Attempts, crashAttempts)
 			w.equal(u.ID+"'s work has a ref", w.sh("git for-each-ref --points-at "+u.Commit) != "", true)
+			// A retry gives one set of attempts, however often it is killed.
+			failures := slices.DeleteFunc(slices.Clone(u.History), func(a state.Attempt) bool { return a.Outcome != worker.Failed })
+			if len(failures) > 2*crashAttempts {
+				w.t.Errorf("%s failed %d times", u.ID, len(failures))
+			}
 		}
 	}
 	w.equal("the units", states, w.units)
 	w.equal("the commits", w.sh("git log --format='%(trailers:key=Ralph-Unit,valueonly,separator=%x2C) %H' main.."+crashBranch+" | sort"), strings.Join(landed, ""))
-	w.equal("progress.txt", strings.Fields(w.sh(`sed -n 's/^## .* - //p' progress.txt | sort`)), w.entries)
+	entries := strings.Fields(w.sh(`sed -n 's/^## .* - //p' progress.txt | sort`))
+	if w.again {
+		entries = slices.Compact(entries)
+	}
+	w.equal("progress.txt", entries, w.entries)
 	if content := w.read(filepath.Join(w.repo, "prd.json")); content != "" {
 		parsed, err := prd.Parse([]byte(content))
 		w.must(err)
