@@ -79,11 +79,9 @@ func (a attempt) describe(tool, subject string) string {
 // used takes the attempt's totals so far. It estimates a missing cost, and
 // stops an agent that has reached a budget which it cannot keep to by itself.
 func (a attempt) used(u Usage) {
-	if u.CostUSD == nil && a.Price != (Price{}) && u.InputTokens+u.OutputTokens > 0 {
+	if u = u.bounded(); u.CostUSD == nil && a.Price != (Price{}) && u.InputTokens+u.OutputTokens > 0 {
 		cost := (float64(u.InputTokens)*a.Price.Input + float64(u.OutputTokens)*a.Price.Output) / 1e6
-		u.CostUSD, u.Estimated = &cost, true
-	} else if u.CostUSD != nil {
-		u.CostUSD = new(*u.CostUSD) // The driver may go on adding to its own.
+		u.CostUSD, u.Estimated = new(min(cost, maxDollars)), true
 	}
 	u.Windows = slices.Clone(u.Windows)
 	if reflect.DeepEqual(u, a.spent) {
@@ -147,7 +145,7 @@ func (a attempt) finish(d driver, exit proc.Exit, stderr string) Report {
 	for _, denial := range r.Denied {
 		a.deny(denial)
 	}
-	r.Usage, r.Denied = a.spent, a.denials
+	r.Usage, r.Denied, r.ResetAt = a.spent, a.denials, boundedTime(r.ResetAt)
 	return r
 }
 

@@ -20,16 +20,16 @@ const (
 	maxLaterRetries = 7
 )
 
-// claudeLimits is a subscription's state. Times are in Unix seconds.
+// claudeLimits is a subscription's state. Times are Unix times.
 type claudeLimits struct {
 	Status       string   `json:"status"`
 	Kind         string   `json:"rateLimitType"`
-	ResetsAt     int64    `json:"resetsAt"`
+	ResetsAt     float64  `json:"resetsAt"`
 	Utilization  *float64 `json:"utilization"`
 	UsingOverage bool     `json:"isUsingOverage"`
 	Windows      map[string]struct {
 		Utilization float64 `json:"utilization"`
-		ResetsAt    int64   `json:"resetsAt"`
+		ResetsAt    float64 `json:"resetsAt"`
 	} `json:"unifiedWindows"`
 }
 
@@ -52,20 +52,13 @@ func (c *claude) limited(l claudeLimits) {
 	}
 }
 
-func (c *claude) setWindow(kind string, used float64, resetsAt int64) {
+func (c *claude) setWindow(kind string, used float64, resetsAt float64) {
 	w := Window{Name: oneLine(claudeWindowName(kind)), Used: min(max(used, 0), 1), ResetAt: unixTime(resetsAt)}
 	if i := slices.IndexFunc(c.totals.Windows, func(old Window) bool { return old.Name == w.Name }); i >= 0 {
 		c.totals.Windows[i] = w
 	} else {
 		c.totals.Windows = append(c.totals.Windows, w)
 	}
-}
-
-func unixTime(seconds int64) time.Time {
-	if seconds <= 0 {
-		return time.Time{}
-	}
-	return time.Unix(seconds, 0)
 }
 
 // retried hands lasting trouble back to the run, which can slow all its agents at once.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/http"
 	"regexp"
-	"strconv"
 	"time"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/proc"
@@ -53,8 +52,8 @@ func (d *opencode) report(exit proc.Exit, stderr string) Report {
 	var r Report
 	r.Ending, r.Reason = d.classifyFailure(exit, stderr)
 	if r.Ending == Limited {
-		if seconds, err := strconv.Atoi(d.failure.Data.ResponseHeaders.RetryAfter); err == nil {
-			r.ResetAt = time.Now().Add(time.Duration(seconds) * time.Second)
+		if wait, err := time.ParseDuration(d.failure.Data.ResponseHeaders.RetryAfter + "s"); err == nil {
+			r.ResetAt = time.Now().Add(wait)
 		}
 	}
 	return r
