@@ -13,6 +13,7 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 	"github.com/ralph-fanout/ralph-fanout/internal/view"
+	"github.com/ralph-fanout/ralph-fanout/worktree"
 )
 
 // HandOptions are for Land and Skip.
@@ -42,9 +43,8 @@ func Land(ctx context.Context, o HandOptions, name string) (*state.Run, *state.U
 	}
 	desk, ok := s.deskOf(u)
 	if tree := landedByHand(u); ok && tree != "" && tree != desk.Kept {
-		// An earlier `land` did not live to see it land.
 		if work, err := s.pool.ReadDesk(ctx, desk, s.head); err == nil && work.Tree == tree {
-			return s.Run, u, desk.MarkKept(tree)
+			return s.finishLand(ctx, o, desk, tree)
 		}
 	}
 	if err := obstacle(s.Run, u); err != nil {
@@ -93,6 +93,18 @@ func Land(ctx context.Context, o HandOptions, name string) (*state.Run, *state.U
 		return nil, nil, fmt.Errorf("the run cannot land anything now: %s\nOnce that is put right: %s", r.Detail, view.Command(r, "resume"))
 	}
 	return r, u, nil
+}
+
+// finishLand does the rest of a `land` that was killed before it saw the desk's tree land.
+func (s *Session) finishLand(ctx context.Context, o HandOptions, desk worktree.Desk, tree string) (*state.Run, *state.Unit, error) {
+	r, u := s.Run, s.Run.Unit(desk.Unit)
+	if r.State == state.Interrupted {
+		var err error
+		if r, err = s.deliverSelf(ctx, o, state.Order{}); err != nil {
+			return nil, nil, err
+		}
+	}
+	return r, u, desk.MarkKept(tree)
 }
 
 // landedByHand returns the tree of the user's worktree from which u has landed, or "".
