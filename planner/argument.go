@@ -2,6 +2,7 @@ package planner
 
 import (
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -47,6 +48,17 @@ func (o GlobOptions) arguments(isFile func(path string) bool) (include, exclude 
 		exclude = append(exclude, o.argument(pattern))
 	}
 	return include, exclude
+}
+
+// trimFiles returns Files without the spaces around each line, unless they are part of a file's name.
+func (o GlobOptions) trimFiles(isFile func(path string) bool) []string {
+	lines := slices.Clone(o.Files)
+	for i, line := range lines {
+		if trimmed := strings.TrimSpace(line); trimmed != line && !isFile(o.argument(strings.TrimSuffix(line, "\r")).path) {
+			lines[i] = trimmed
+		}
+	}
+	return lines
 }
 
 func (o GlobOptions) argument(typed string) argument {

@@ -13,6 +13,7 @@ import (
 // choose returns the regular files that the patterns select and the exclusions
 // leave, by path.
 func (o GlobOptions) choose(t *tree) (files []git.Entry, warnings []string, err error) {
+	o.Files = o.trimFiles(t.has)
 	includeArgs, excludeArgs := o.arguments(t.has)
 	if len(includeArgs) == 0 {
 		if len(o.Files) > 0 {

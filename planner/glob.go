@@ -30,7 +30,8 @@ type GlobOptions struct {
 	// Grep keeps the files whose content matches. It is a Go regular expression
 	// in which ^ and $ match at each line.
 	Grep string
-	// Files are lines of literal paths, taken in addition to Patterns.
+	// Files are lines of literal paths, taken in addition to Patterns. Spaces
+	// around one count only if a file is named so.
 	Files []string
 	// GroupBy is empty, or "dir" for one unit per folder.
 	GroupBy string

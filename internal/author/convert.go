@@ -21,11 +21,23 @@ var (
 	priorityWord = pattern(`(?i)^[^\pL\d]*(?:p?(\d{1,6})|(critical|high|medium|low))\b`)
 )
 
+const (
+	maxMarkdownBytes = 2 * text.MB
+	maxMarkdownLines = 100_000
+)
+
 // Convert turns a Markdown PRD into JSON. Text outside the stories becomes the
 // project's description, since it holds rules that every story must follow.
 // name is the project's if the document has no title.
 func Convert(markdown []byte, name string) (Draft, error) {
-	lines, err := readLines(text.Clean(text.Decode(markdown)))
+	if len(markdown) > maxMarkdownBytes {
+		return Draft{}, errors.New("larger than the limit of 2 MB; split it into several PRDs")
+	}
+	source := text.Clean(text.Decode(markdown))
+	if strings.Count(source, "\n") > maxMarkdownLines {
+		return Draft{}, errors.New("longer than the limit of 100,000 lines; split it into several PRDs")
+	}
+	lines, err := readLines(source)
 	if err != nil {
 		return Draft{}, err
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
 	mdtext "github.com/yuin/goldmark/text"
 )
 
@@ -53,7 +53,10 @@ func readLines(source string) ([]line, error) {
 		i, _ := slices.BinarySearch(starts, segment.Start+1)
 		return i - 1
 	}
-	root := goldmark.DefaultParser().Parse(mdtext.NewReader([]byte(source)))
+	raw := []byte(source)
+	// Only blocks matter here, and inline parsing is quadratic in a paragraph's brackets.
+	root := parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...), parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...)).
+		Parse(mdtext.NewReader(raw))
 	err := ast.Walk(root, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
 		if !entering || node.Type() != ast.TypeBlock || node.Lines().Len() == 0 {
 			return ast.WalkContinue, nil
@@ -61,7 +64,7 @@ func readLines(source string) ([]line, error) {
 		first, last := at(node.Lines().At(0)), at(node.Lines().At(node.Lines().Len()-1))
 		switch node := node.(type) {
 		case *ast.Heading:
-			title := strings.TrimSpace(string(node.Lines().Value([]byte(source))))
+			title := strings.TrimSpace(string(node.Lines().Value(raw)))
 			if !strings.HasPrefix(strings.TrimSpace(lines[first].text), "#") {
 				// A rule typed right under a story's last field is not meant as an underline.
 				if first != last || node.Level == 2 && readLabel(lines[first]).value != "" {

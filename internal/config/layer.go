@@ -11,12 +11,18 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
 
 // FileName is the settings file, at the root of the user's checkout.
 const FileName = "ralph-fanout.toml"
+
+const (
+	maxFileBytes = 2 * text.MB
+	maxKeys      = 1000
+)
 
 // Values are settings as text, by key.
 type Values = map[string][]string
@@ -116,10 +122,16 @@ func FromEnv() Layer {
 // FromFile reads the settings file in root, if there is one.
 func FromFile(root string) (Layer, error) {
 	l := Layer{Origin: File}
-	content, err := text.ReadFile(filepath.Join(root, FileName))
-	if errors.Is(err, fs.ErrNotExist) {
+	content, err := text.ReadFileUpTo(filepath.Join(root, FileName), maxFileBytes)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return l, nil
-	} else if err != nil {
+	case errors.Is(err, text.ErrTooLarge):
+		return l, fmt.Errorf("%w; move long text to a `prompt-file`, and lists of paths to `files-from`", err)
+	case err != nil:
+		return l, err
+	}
+	if err := checkKeyCount(content); err != nil {
 		return l, err
 	}
 	// The keys are those of Settings, in two spellings, and are typed when the layers are resolved.
@@ -147,6 +159,28 @@ func FromFile(root string) (Layer, error) {
 	return l, err
 }
 
+// checkKeyCount comes before decoding, whose time is quadratic in the keys. It leaves syntax errors to that.
+func checkKeyCount(content string) error {
+	var parser unstable.Parser
+	keys := 0
+	for parser.Reset([]byte(content)); parser.NextExpression(); {
+		if keys += countKeys(parser.Expression()); keys > maxKeys {
+			return fmt.Errorf("%s has more than the limit of 1,000 keys; keep only settings in it, which are the long flags of `ralph-fanout migrate --help`", FileName)
+		}
+	}
+	return nil
+}
+
+func countKeys(node *unstable.Node) (keys int) {
+	if node.Kind == unstable.Key {
+		return 1
+	}
+	for children := node.Children(); children.Next(); {
+		keys += countKeys(children.Node())
+	}
+	return keys
+}
+
 func fromTable(table map[string]any, root string) (Layer, error) {
 	l := Layer{Origin: File}
 	for _, key := range slices.Sorted(maps.Keys(table)) {
@@ -156,7 +190,7 @@ func fromTable(table map[string]any, root string) (Layer, error) {
 			if hint == "" {
 				hint = "; the keys are the long flags of `ralph-fanout migrate --help`, at the top level or under [migrate], [run] or [loop]"
 			}
-			return l, fmt.Errorf("%s: unknown key %q%s", FileName, key, hint)
+			return l, fmt.Errorf("%s: unknown key %q%s", FileName, text.Head(key, 100), hint)
 		}
 		if _, twice := l.Values[f.key]; twice {
 			return l, fmt.Errorf("%s: %s is set twice, in two spellings; remove one", FileName, f.key)

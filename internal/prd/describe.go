@@ -45,6 +45,22 @@ func inReadingOrder(fields []field) []field {
 	})
 }
 
+// outlineIndents counts the bytes with which outline would indent v at a depth.
+func outlineIndents(v *hujson.Value, depth int) int {
+	s, _ := scalar(v)
+	n := 2 * depth * (1 + strings.Count(s, "\n") + strings.Count(s, "\r"))
+	if object, ok := v.Value.(*hujson.Object); ok {
+		for i := range object.Members {
+			n += outlineIndents(&object.Members[i].Value, depth+1)
+		}
+	}
+	elements := elementsOf(v)
+	for i := range elements {
+		n += outlineIndents(&elements[i], depth+1)
+	}
+	return n
+}
+
 // outline continues a line that ends in a key or a bullet. Text is written
 // unescaped, since agents copy names and code from it.
 func outline(b *strings.Builder, v *hujson.Value, indent string) {

@@ -13,8 +13,6 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
 
-const maxBytes = 16 << 20
-
 var errTooLarge = errors.New("larger than the limit of 16 MB; split it into several PRDs")
 
 var places = []string{

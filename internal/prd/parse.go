@@ -2,7 +2,6 @@ package prd
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,15 +11,15 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
 
-const maxStories = 100_000
-
 // A document is a PRD together with where each story stands in its source.
 type document struct {
 	*source
 	prd   *PRD
 	sites []site // by story
 	index map[string]int
-	err   error
+	// outlined counts the bytes that indent the stories' outlines.
+	outlined int
+	err      error
 }
 
 // A site holds the parts of a story that edits and errors point at.
@@ -51,9 +50,6 @@ func parse(data []byte) (*document, error) {
 	list, err := d.storyList(top)
 	if err != nil {
 		return nil, err
-	}
-	if len(list) > maxStories {
-		return nil, fmt.Errorf("%d stories are more than the limit of 100,000; split them into several PRDs", len(list))
 	}
 	d.readProject(top)
 	d.prd.Stories, d.sites = make([]Story, len(list)), make([]site, len(list))
@@ -141,6 +137,13 @@ func (d *document) readStory(i int, v *hujson.Value) {
 	d.prd.Declared = d.prd.Declared || len(at.dependencies) > 0
 	at.priority = d.priority(fields)
 	at.mark, s.Done = d.doneMark(fields)
+	for _, f := range fields {
+		d.outlined += outlineIndents(f.value, 1)
+	}
+	if d.outlined > maxOutlineBytes {
+		d.fail(v, "indented for agents, the stories up to here take more than the limit of 32 MB; flatten what is nested in them")
+		return
+	}
 	s.Text, s.Wording = describe(fields, at.mark)
 	if s.Wording == "" {
 		d.fail(v, `story %d says nothing to do; give it a "title", or remove it`, i+1)

@@ -15,8 +15,6 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
 
-const maxDepth = 100
-
 // A source is a file's text and syntax tree. Unlike text.Decode it keeps the
 // encoding and the line endings, because an edit has to write them back.
 type source struct {
@@ -56,10 +54,10 @@ func readSource(data []byte) (*source, error) {
 			input[i] = '\n'
 		}
 	}
-	if at := tooDeep(input); at >= 0 {
-		return nil, fmt.Errorf("%s: nested more than %d levels deep; flatten it", s.position(at), maxDepth)
+	err := s.checkLimits(input)
+	if err != nil {
+		return nil, err
 	}
-	var err error
 	if s.root, err = hujson.Parse(input); err != nil {
 		return nil, s.syntaxError(input, err)
 	}
@@ -95,37 +93,4 @@ func (s *source) syntaxError(input []byte, err error) error {
 		next = "if this is Markdown, use `ralph-fanout prd convert`"
 	}
 	return fmt.Errorf("%s: invalid JSON: %s; %s", s.position(offset+column-1), text.Head(text.Line(errors.Unwrap(err).Error()), 100), next)
-}
-
-// tooDeep returns the offset at which brackets nest beyond maxDepth, or -1.
-// hujson recurses without a limit, and a stack overflow cannot be recovered.
-func tooDeep(b []byte) int {
-	depth := 0
-	for i := 0; i < len(b); i++ {
-		switch b[i] {
-		case '[', '{':
-			if depth++; depth > maxDepth {
-				return i
-			}
-		case ']', '}':
-			depth--
-		case '"':
-			for i++; i < len(b) && b[i] != '"'; i++ {
-				if b[i] == '\\' {
-					i++
-				}
-			}
-		case '/':
-			end := "\n"
-			if bytes.HasPrefix(b[i:], []byte("/*")) {
-				end = "*/"
-			}
-			n := bytes.Index(b[min(i+2, len(b)):], []byte(end))
-			if n < 0 {
-				return -1
-			}
-			i += 1 + n + len(end)
-		}
-	}
-	return -1
 }

@@ -49,7 +49,7 @@ func Archive(o ArchiveOptions) (folder string, err error) {
 // is either whole or still to be finished.
 func (o ArchiveOptions) archive() (string, error) {
 	log := filepath.Join(o.Dir, ProgressName)
-	content, err := text.ReadFile(log)
+	content, err := readLog(log)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}

@@ -23,7 +23,7 @@ var (
 // path: the bullets under "Codebase Patterns", and the learnings of its
 // entries, oldest first. Each is one line. An absent log holds none.
 func Learnings(path string) (patterns, recent []string, err error) {
-	content, err := text.ReadFile(path)
+	content, err := readLog(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil, nil
 	} else if err != nil {

@@ -86,7 +86,7 @@ func Append(path string, entries []Entry) error {
 
 // Missing returns those of entries that the progress log at path does not hold.
 func Missing(path string, entries []Entry) ([]Entry, error) {
-	content, err := text.ReadFile(path)
+	content, err := readLog(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}

@@ -88,6 +88,8 @@ func (s *Session) readTask() error {
 	r, set := &s.approach, s.Settings
 	paths := s.promptPaths()
 	switch {
+	case len(set.Prompt) > maxPromptBytes:
+		return promptTooLarge("(" + set.Origin("prompt") + ")")
 	case s.spec.Command == Loop:
 		r.task, r.taskFrom, paths = s.plan.Units[0].Task, s.plan.Units[0].ID, nil
 	case set.Prompt != "":
@@ -139,14 +141,17 @@ func (s *Session) guidancePaths() []string {
 }
 
 func readPrompt(path string) (string, error) {
-	if info, err := os.Stat(path); err == nil && info.Size() > maxPromptBytes {
-		return "", fmt.Errorf("the prompt %s is over 1 MB; shorten it, and point the agent to files in the repository", path)
-	}
-	task, err := text.ReadFile(path)
-	if err != nil {
+	task, err := text.ReadFileUpTo(path, maxPromptBytes)
+	if errors.Is(err, text.ErrTooLarge) {
+		return "", promptTooLarge(text.Name(path))
+	} else if err != nil {
 		return "", fmt.Errorf("cannot read the prompt: %w; check the path", err)
 	}
 	return task, nil
+}
+
+func promptTooLarge(name string) error {
+	return fmt.Errorf("the prompt %s is over 1 MB; shorten it, and point the agent to files in the repository", name)
 }
 
 // relative shortens a path in the checkout.

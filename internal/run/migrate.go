@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,6 +14,12 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/planner"
 )
 
+// The limits of --files-from.
+const (
+	maxListBytes = 32 * text.MB
+	maxListed    = 1_000_000
+)
+
 // A migration is the source whose units are files, with perhaps a step before them and one after.
 type migration struct {
 	fixed
@@ -23,6 +27,8 @@ type migration struct {
 	before, after string
 	// grepFrom names the setting, when a filter that the user did not type could explain an empty plan.
 	grepFrom string
+	// store has the runs that are begun already.
+	store state.Store
 }
 
 func newMigration(root string, spec state.Source) migration {
@@ -30,7 +36,19 @@ func newMigration(root string, spec state.Source) migration {
 		Files: spec.Files, Exclude: spec.Exclude, Grep: spec.Grep, GroupBy: spec.GroupBy, Batch: spec.Batch, Limit: spec.Limit}}
 }
 
-func (m migration) name() (slug, branch string) { return m.glob.Slug(), "ralph/" + m.glob.Slug() }
+// name is the same with and without spaces around the listed paths, unless a run was named with them.
+func (m migration) name() (slug, branch string) {
+	slug = m.glob.Slug()
+	runs, _ := m.store.List() // opening the run reports any trouble
+	if !slices.ContainsFunc(runs, func(run state.Open) bool { return strings.HasPrefix(run.ID, slug+"-") }) {
+		m.glob.Files = slices.Clone(m.glob.Files)
+		for i, line := range m.glob.Files {
+			m.glob.Files[i] = strings.TrimSpace(line)
+		}
+		slug = m.glob.Slug()
+	}
+	return slug, "ralph/" + slug
+}
 
 func (migration) progress() string { return ralph.ProgressName }
 
@@ -114,7 +132,7 @@ func (s *Session) selectFiles() error {
 		// They are from the root, so that the command means one run wherever it is typed.
 		s.spec.Patterns, s.spec.Dir = s.Settings.Patterns, ""
 	}
-	var list []byte
+	var list string
 	var err error
 	switch chosen.FilesFrom {
 	case "":
@@ -123,14 +141,20 @@ func (s *Session) selectFiles() error {
 		}
 		return nil
 	case "-":
-		list, err = io.ReadAll(s.options.Stdin)
+		list, err = text.ReadAll(s.options.Stdin, maxListBytes)
 	default:
-		list, err = os.ReadFile(chosen.FilesFrom)
+		list, err = text.ReadFileUpTo(chosen.FilesFrom, maxListBytes)
 	}
-	if err != nil {
+	if errors.Is(err, text.ErrTooLarge) {
+		return fmt.Errorf("%s: %w; split the list, or use a pattern", s.Settings.Origin("files-from"), err)
+	} else if err != nil {
 		return fmt.Errorf("%s: %w; give a file with one path a line, or - for standard input", s.Settings.Origin("files-from"), err)
 	}
-	s.spec.Files = strings.FieldsFunc(text.Decode(list), func(r rune) bool { return r == '\n' || r == 0 })
+	for line := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == '\n' || r == 0 }) {
+		if s.spec.Files = append(s.spec.Files, line); len(s.spec.Files) > maxListed {
+			return fmt.Errorf("%s: more than the limit of 1,000,000 paths; split the list, or use a pattern", s.Settings.Origin("files-from"))
+		}
+	}
 	if len(s.spec.Files)+len(s.spec.Patterns) == 0 {
 		return errors.New("--files-from gave no paths; list one a line")
 	}

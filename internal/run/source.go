@@ -47,6 +47,7 @@ func (s *Session) openSource() (err error) {
 			err = s.selectFiles()
 		}
 		m := newMigration(s.repo.Root, s.spec)
+		m.store = s.Store
 		if origin := s.Settings.Origin("grep"); s.Settings.Grep != "" && origin != "--grep" {
 			m.grepFrom = origin
 		}

@@ -4,7 +4,6 @@ package text
 
 import (
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -24,12 +23,6 @@ func Decode(data []byte) string {
 	// The decoders replace what they cannot read, so there is no error to handle.
 	s, _, _ := transform.Bytes(xunicode.BOMOverride(xunicode.UTF8.NewDecoder()), data)
 	return newlines.Replace(string(s))
-}
-
-// ReadFile is os.ReadFile followed by Decode.
-func ReadFile(path string) (string, error) {
-	data, err := os.ReadFile(path)
-	return Decode(data), err
 }
 
 // Clean removes terminal escapes, invalid UTF-8 and every control character
@@ -121,6 +114,9 @@ func List(items []string) string {
 func Suggest(typo string, known []string) string {
 	best, least := "", 3
 	for _, word := range known {
+		if len(typo) > len(word)+least*utf8.UTFMax {
+			continue // too far, and a typo may be a whole file
+		}
 		if d := levenshtein.Distance(typo, word, nil); d < least {
 			best, least = word, d
 		}
