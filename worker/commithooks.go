@@ -57,7 +57,7 @@ func (a *attempt) commitHooks(ctx context.Context) error {
 	return a.keep(ctx)
 }
 
-// commitHook runs a hook, if there is one, with the work staged. Its edits join the work.
+// commitHook runs the hooks of one name, if there are any, with the work staged. Their edits join the work.
 func (a *attempt) commitHook(ctx context.Context, dir, name string, args ...string) (ran bool, err error) {
 	if err := a.ready(ctx); err != nil {
 		return false, err
@@ -65,13 +65,13 @@ func (a *attempt) commitHook(ctx context.Context, dir, name string, args ...stri
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(a.slot.Dir(), dir)
 	}
-	command := filepath.Join(dir, name)
-	if info, _ := os.Stat(command); info == nil || info.IsDir() || info.Mode()&0o111 == 0 {
-		return false, nil
+	configured, err := a.repo.HookCommands(ctx, name)
+	if err != nil {
+		return false, err
 	}
-	command = placeholder.Quote(command)
-	for _, arg := range args {
-		command += " " + placeholder.Quote(arg)
+	command := hookCommand(configured, filepath.Join(dir, name), args)
+	if command == "" {
+		return false, nil
 	}
 	if name == "pre-commit" {
 		// Hooks such as lint-staged keep a backup on the stash, which all worktrees share.
@@ -94,4 +94,23 @@ func (a *attempt) commitHook(ctx context.Context, dir, name string, args ...stri
 	// The command is a path on this machine.
 	failure.Gate, failure.Reason = name, "the "+name+" hook"+failure.Reason[strings.LastIndexByte(failure.Reason, '`')+1:]
 	return true, &rejection{*failure}
+}
+
+// hookCommand runs hooks as git does: those of the configuration, and then the file if it is executable.
+func hookCommand(configured []string, file string, args []string) string {
+	var words string
+	for _, arg := range args {
+		words += " " + placeholder.Quote(arg)
+	}
+	var commands []string
+	for _, script := range configured {
+		if len(args) > 0 {
+			script += ` "$@"`
+		}
+		commands = append(commands, "/bin/sh -c "+placeholder.Quote(script)+" hook"+words)
+	}
+	if info, _ := os.Stat(file); info != nil && !info.IsDir() && info.Mode()&0o111 != 0 {
+		commands = append(commands, placeholder.Quote(file)+words)
+	}
+	return strings.Join(commands, " && ")
 }

@@ -65,6 +65,9 @@ func (a *attempt) judge(ctx context.Context) error {
 	if err := a.runGates(ctx, slices.DeleteFunc(gates, func(g Gate) bool { return g.Merge })); err != nil {
 		return err
 	}
+	if err := a.noteLineEnds(ctx); err != nil {
+		return err
+	}
 	switch {
 	case !a.changed() && !a.request.MustChange:
 		a.result.Outcome = Unchanged

@@ -39,6 +39,8 @@ type Result struct {
 	LeftOut []string `json:"left_out,omitempty"`
 	// Escaped maps each branch on which the agent has put a commit of its own to that commit.
 	Escaped map[string]string `json:"escaped,omitempty"`
+	// LineEnds maps each file whose line ends the work changes throughout to its new kind, "LF" or "CRLF".
+	LineEnds map[string]string `json:"line_ends,omitempty"`
 	// AgentDone says that the agent finished, so that only the checks remain.
 	AgentDone bool `json:"agent_done,omitempty"`
 	// Unclaimed is AgentDone for an Iteration whose agent has not claimed completion.

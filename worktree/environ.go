@@ -24,7 +24,7 @@ func (s *Slot) environ() []string {
 	for _, name := range from.cargo {
 		env = append(env, name+"="+filepath.Join(s.dir, "target"))
 	}
-	return append(env, from.python.Environ(s.envDir(), searchPath(env))...)
+	return s.withPrivateGit(append(env, from.python.Environ(s.envDir(), searchPath(env))...))
 }
 
 // pointingAt returns our variables that name a path in the checkout.

@@ -32,7 +32,5 @@ func (p *Pool) neutralEnv(ctx context.Context) []string {
 // Fence returns the variables that keep an agent's git commands off the
 // repository's branches, tags and stash.
 func (s *Slot) Fence(ctx context.Context) ([]string, error) {
-	dir := filepath.Join(s.pool.dir, "hooks")
-	fence, err := s.pool.repo.Fence(ctx, dir)
-	return []string{fence, "PATH=" + filepath.Join(dir, "bin") + ":" + searchPath(s.environ())}, err
+	return s.pool.repo.Fence(ctx, filepath.Join(s.pool.dir, "hooks"))
 }

@@ -35,6 +35,7 @@ func scriptParams(t *testing.T, dir string) testscript.Params {
 	return testscript.Params{
 		Dir:                 filepath.Join(root, "testdata", dir),
 		RequireExplicitExec: true,
+		Condition:           condition,
 		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "repo": repo, "units": units, "lines": lines},
 		Setup: func(env *testscript.Env) error {
 			home, own := filepath.Join(env.WorkDir, ".home"), filepath.Join(env.WorkDir, "bin")
@@ -46,6 +47,15 @@ func scriptParams(t *testing.T, dir string) testscript.Params {
 				os.WriteFile(filepath.Join(home, ".gitconfig"), []byte("[user]\nname = test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"), 0o644))
 		},
 	}
+}
+
+// condition knows [configured-hooks], which holds if git runs hooks that its configuration defines.
+func condition(name string) (bool, error) {
+	if name != "configured-hooks" {
+		return false, fmt.Errorf("unknown condition %q", name)
+	}
+	settings, err := exec.Command("git", "help", "--config").Output()
+	return strings.Contains(string(settings), "hook.<friendly-name>.event"), err
 }
 
 // toolDir links the programs that scripts may use, so that no agent CLI on the

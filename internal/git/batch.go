@@ -88,7 +88,7 @@ func (b *batch) start() error {
 	ctx, kill := context.WithCancel(context.Background())
 	cmd := proc.Command(ctx, "git", slices.Concat(pinned, b.args)...)
 	cmd.Dir = b.dir
-	cmd.Env = slices.Concat(proc.Environ(), pinnedEnv, b.env)
+	cmd.Env = command{dir: b.dir, env: b.env}.environ(ctx)
 	b.stderr.Reset()
 	cmd.Stderr = &b.stderr
 	in, err := cmd.StdinPipe()

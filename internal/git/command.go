@@ -60,13 +60,21 @@ func (c command) runScript(ctx context.Context, name, script string) (string, er
 	return c.execute(ctx, "/bin/sh", slices.Concat([]string{"-c", script, name}, pinned, c.options), []string{name})
 }
 
+func (c command) environ(ctx context.Context) []string {
+	env := slices.Concat(proc.Environ(), pinnedEnv, c.env)
+	if c.unpinned {
+		return env
+	}
+	return append(env, c.withoutConfiguredHooks(ctx)...)
+}
+
 // execute runs program with all its arguments; an error names the subcommand in args.
 func (c command) execute(ctx context.Context, program string, all, args []string) (string, error) {
 	crashpoint.At(crashpoint.Git)
 	defer crashpoint.At(crashpoint.Git)
 	cmd := proc.Command(ctx, program, all...)
 	cmd.Dir = c.dir
-	cmd.Env = slices.Concat(proc.Environ(), pinnedEnv, c.env)
+	cmd.Env = c.environ(ctx)
 	if c.stdin != "" {
 		cmd.Stdin = strings.NewReader(c.stdin)
 	}

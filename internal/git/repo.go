@@ -47,7 +47,7 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 		other := known.(*Repo)
 		return (&Repo{Root: other.Root, CommonDir: other.CommonDir, Bare: other.Bare, identity: other.identity}).ready(), nil
 	}
-	if err := checkVersion(); err != nil {
+	if _, err := checkVersion(); err != nil {
 		return nil, err
 	}
 	out, err := command{dir: dir}.run(ctx, "rev-parse", "--is-bare-repository", "--path-format=absolute", "--git-common-dir", "--show-prefix")
@@ -108,17 +108,29 @@ func (r *Repo) Close() {
 // StateDir is where ralph-fanout keeps what belongs to the repository.
 func (r *Repo) StateDir() string { return filepath.Join(r.CommonDir, "ralph-fanout") }
 
-var checkVersion = sync.OnceValue(func() error {
-	out, err := command{dir: string(os.PathSeparator)}.run(context.Background(), "version")
-	if err != nil {
-		return fmt.Errorf("cannot run git; install git 2.38 or newer: %w", err)
-	}
-	var major, minor int
-	if _, err := fmt.Sscanf(out, "git version %d.%d", &major, &minor); err != nil || major < 2 || major == 2 && minor < 38 {
-		return fmt.Errorf("%s is too old; install git 2.38 or newer", out)
-	}
-	return nil
-})
+// version is the installed git's, as 238 for 2.38.
+var version struct {
+	sync.Once
+	number int
+	err    error
+}
+
+// checkVersion returns git's version, and fails unless we can work with it.
+func checkVersion() (int, error) {
+	version.Do(func() {
+		out, err := command{dir: string(os.PathSeparator), unpinned: true}.run(context.Background(), "version")
+		if err != nil {
+			version.err = fmt.Errorf("cannot run git; install git 2.38 or newer: %w", err)
+			return
+		}
+		var major, minor int
+		_, err = fmt.Sscanf(out, "git version %d.%d", &major, &minor)
+		if version.number = 100*major + minor; err != nil || version.number < 238 {
+			version.err = fmt.Errorf("%s is too old; install git 2.38 or newer", out)
+		}
+	})
+	return version.number, version.err
+}
 
 // Config returns a setting of the user's, or "" when it is unset. With kind
 // "bool" or "path", git normalises the value.

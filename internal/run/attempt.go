@@ -111,6 +111,7 @@ func (l *loop) ended(key string, result worker.Result, err error) {
 	delete(l.live.Workers, u.ID)
 	l.spareUnit(&result, u.Last().Agent == "")
 	l.escaped(u.ID, result)
+	l.warnOfLineEnds(u.ID, result)
 	move := sched.AfterAttempt(u, result)
 	if u.Rung() != state.Codemod && u.Rung() != state.Hand || result.Stopped != "" {
 		l.pace.Ended(u.Last().Agent, result, wallClock(), rand.Float64())

@@ -56,7 +56,7 @@ func look(ctx context.Context, flags config.Layer) (*Session, error) {
 		s.head = cmp.Or(s.head, s.Run.Tip, s.Run.Base)
 	}
 	if err == nil && s.Settings.Hooks {
-		s.hooksDir, err = repo.HooksDir(ctx)
+		err = s.findHooks(ctx)
 	}
 	if err == nil {
 		err = s.openPool(ctx)

@@ -48,8 +48,9 @@ type Session struct {
 	inside worktree.Desk
 	// start is where the branch begins if it does not exist, and head its tip when the session opened.
 	start, head string
-	// hooksDir is set under --hooks.
-	hooksDir string
+	// hooksDir and hookScripts are set under --hooks.
+	hooksDir    string
+	hookScripts []string
 	// retryHasCanaries says that a retry is large enough to try a few units first.
 	retryHasCanaries bool
 	// diskWasFull says that the run had paused for that.

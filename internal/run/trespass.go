@@ -43,6 +43,11 @@ type checkoutWatch struct {
 	reported map[string]bool
 	// tip is the branch's at the start.
 	tip string
+	// settings watches the user's hooks and configuration, and undone are those that we have put back.
+	settings *git.SettingsWatch
+	undone   map[string]bool
+	// lineEnds are the kinds that we have warned of.
+	lineEnds []string
 }
 
 type checkoutScan struct {
@@ -53,6 +58,9 @@ type checkoutScan struct {
 }
 
 func (l *loop) scanCheckout(ctx context.Context) {
+	if l.checkout.settings == nil {
+		l.checkout.settings, l.checkout.undone = l.repo.WatchSettings(ctx), map[string]bool{}
+	}
 	scans := make(chan checkoutScan, 1)
 	l.checkout.scans, l.checkout.tip = scans, cmp.Or(l.checkout.tip, l.Run.Tip)
 	go func() {
@@ -67,6 +75,7 @@ func (l *loop) watchCheckout() {
 	select {
 	case scan := <-l.checkout.scans:
 		l.scanned(scan, false)
+		l.watchSettings()
 	default:
 		if w := l.checkout; w.scans == nil && len(l.open) > 0 && time.Now().After(w.next) {
 			l.scanCheckout(l.ctx)
@@ -85,6 +94,7 @@ func (l *loop) lastLookAtCheckout() {
 		l.scanCheckout(ctx)
 		l.scanned(<-l.checkout.scans, true)
 	}
+	l.watchSettings()
 	l.reportLeftovers()
 }
 

@@ -2,6 +2,7 @@ package state
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
@@ -12,9 +13,14 @@ type Outside struct {
 	// More counts the paths that are not named.
 	More  int      `json:"more,omitempty"`
 	Units []string `json:"units"`
+	// Settings, in place of the rest, describe changes to git's hooks and configuration, each with its remedy.
+	Settings []string `json:"settings,omitempty"`
 }
 
 func (o Outside) String() string {
+	if len(o.Settings) > 0 {
+		return "Your git hooks or configuration changed during the run. If that was not you, the set-up, a gate or an agent did it:\n  " + strings.Join(o.Settings, "\n  ")
+	}
 	// The empty names are only counted: a list names its first few.
 	paths := append(make([]string, 0, len(o.Paths)+o.More), o.Paths...)[:len(o.Paths)+o.More]
 	return fmt.Sprintf("Your checkout changed during the work on %s: %s. If that was not you, an agent wrote outside its worktree. We left the files as they are; see `git status`.",

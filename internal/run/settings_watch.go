@@ -1,0 +1,48 @@
+package run
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/ralph-fanout/ralph-fanout/internal/git"
+	"github.com/ralph-fanout/ralph-fanout/internal/placeholder"
+	"github.com/ralph-fanout/ralph-fanout/internal/state"
+	"github.com/ralph-fanout/ralph-fanout/internal/text"
+)
+
+// watchSettings reports the writes to the user's git hooks and configuration that could not be prevented.
+func (l *loop) watchSettings() {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(l.ctx), signalHookLimit)
+	defer cancel()
+	var outside state.Outside
+	for _, change := range l.checkout.settings.Changes(ctx, l.pool.Dir(), l.Store.Dir(l.Run.ID)) {
+		line := text.Line(describeSettings(change))
+		// An installer does the same in every worktree.
+		if change.Undone && l.checkout.undone[change.Path] {
+			continue
+		}
+		l.checkout.undone[change.Path] = change.Undone
+		outside.Settings = append(outside.Settings, line)
+	}
+	if len(outside.Settings) > 0 {
+		l.record(state.Event{Outside: &outside})
+		l.Warnings = append(l.Warnings, outside.String())
+	}
+}
+
+// describeSettings names a change and its remedy.
+func describeSettings(c git.SettingsChange) string {
+	name, path := text.Name(c.Path), placeholder.Quote(c.Path)
+	if len(c.Keys) > 0 {
+		name += " (" + text.List(c.Keys) + ")"
+	}
+	switch {
+	case c.Undone:
+		return name + " pointed into our worktrees, so we have undone that change"
+	case c.Added:
+		return fmt.Sprintf("%s is new; to undo that: rm %s", name, path)
+	case c.Saved != "":
+		return fmt.Sprintf("%s; to undo that: cp %s %s", name, placeholder.Quote(c.Saved), path)
+	}
+	return name + "; we have no copy, so install it again"
+}
