@@ -38,9 +38,9 @@ type Verdict struct {
 }
 
 // Audit judges the last of commits, which begin with the run's base. If that
-// fails twice, it looks for the first bad one, and for the cache that hid it.
+// fails twice, it looks for the first bad one, and for the kept cache that hid it.
 // All I/O is in passes.
-func Audit(r *state.Run, commits []string, passes func(Trial) bool) Verdict {
+func Audit(kept []string, earlier state.Audit, commits []string, passes func(Trial) bool) Verdict {
 	tip := commits[len(commits)-1]
 	for try := range 2 {
 		if passes(Trial{Commit: tip, Fresh: true}) {
@@ -61,10 +61,10 @@ func Audit(r *state.Run, commits []string, passes func(Trial) bool) Verdict {
 	}
 	v := Verdict{FirstBad: commits[bad]}
 	if !passes(Trial{Commit: tip}) {
-		v.Caches = r.Audit.Caches // an earlier audit removes the cache that it finds
+		v.Caches = earlier.Caches // an earlier audit removes the cache that it finds
 		return v
 	}
-	for _, caches := range suspects(r.Kept) {
+	for _, caches := range suspects(kept) {
 		if !passes(Trial{Commit: tip, Without: caches}) {
 			v.Caches = caches
 			break
