@@ -92,7 +92,7 @@ type Common struct {
 	GateTimeout time.Duration `name:"gate-timeout" group:"Gates" default:"20m" placeholder:"TIME" help:"Time limit of each gate, formatter and set-up command."`
 	GateJobs    int           `name:"gate-jobs" group:"Gates" min:"1" max:"1000" placeholder:"N" help:"Gates at once, the merger's first (default: the number of cores, at least 2)."`
 	NoGates     bool          `name:"no-gates" group:"Gates" rival:"gate" help:"Land work without checking it."`
-	NoBaseline  bool          `name:"no-baseline" group:"Gates" help:"Do not try the gates before the first agent starts."`
+	NoBaseline  bool          `name:"no-baseline" group:"Gates" help:"Skip the baseline, the proof of the gates and the final audit."`
 	Protect     []string      `name:"protect" group:"Gates" sep:"none" placeholder:"GLOB" help:"Paths that a unit must not change; !GLOB lifts a built-in guard. Repeatable."`
 	Allow       []string      `name:"allow" group:"Gates" sep:"none" placeholder:"GLOB" help:"The only paths that a unit may change. Repeatable."`
 
