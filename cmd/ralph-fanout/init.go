@@ -34,7 +34,7 @@ func (c *initCmd) Run(ctx context.Context) error {
 	if repo.Bare {
 		return errors.New("this is a bare repository; change to one of its worktrees")
 	}
-	result, err := recipe.Write(recipe.Options{Root: repo.Root, Name: c.Recipe, Language: c.Language})
+	result, err := recipe.Write(recipe.Options{Root: repo.Root, Dir: repo.Prefix, Name: c.Recipe, Language: c.Language})
 	where := ""
 	if repo.Prefix != "" {
 		where = " in " + text.Name(repo.Root)

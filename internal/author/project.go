@@ -14,6 +14,8 @@ import (
 type Project struct {
 	// Root is the top of the checkout, or else the folder that was opened.
 	Root string
+	// Prefix is the folder that was opened, from Root.
+	Prefix string
 	// Empty says that no code is committed.
 	Empty bool
 
@@ -36,7 +38,7 @@ func OpenProject(ctx context.Context, dir string) (Project, error) {
 		return Project{}, err
 	}
 	defer repo.Close()
-	p := Project{Root: repo.Root, Empty: true, stateDir: repo.StateDir()}
+	p := Project{Root: repo.Root, Prefix: repo.Prefix, Empty: true, stateDir: repo.StateDir()}
 	if p.head, err = repo.Resolve(ctx, "HEAD"); errors.Is(err, fs.ErrNotExist) {
 		return p, nil
 	} else if err != nil {

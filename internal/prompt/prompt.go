@@ -26,6 +26,8 @@ type Parts struct {
 	Step  bool
 	// Hint is what the user added when they retried the unit.
 	Hint string
+	// Folder is where the project is, if not at the root.
+	Folder string
 	// Red are the gates that failed on the branch before any work.
 	Red []worker.Failure
 	// Gates are commands; Protect and Allow are globs.
@@ -126,6 +128,9 @@ func (p Parts) rules() []string {
 	rules := []string{
 		"Stay in the current folder. Do not commit, switch branches, stash or push: your edits are committed for you.",
 		"Do not delete, skip or weaken tests, and do not change the gates or their configuration.",
+	}
+	if p.Folder != "" {
+		rules = append(rules, fmt.Sprintf("The project is in %s below the current folder, and the task may name paths from there.", text.Name(p.Folder+"/")))
 	}
 	switch {
 	case p.Step:

@@ -19,7 +19,8 @@ import (
 
 // A project is what the templates can ask about the repository.
 type project struct {
-	root string
+	// dir is the folder, from root, of the project that a run would find.
+	root, dir string
 	// Gates are the detected ones, and GatesFrom their files.
 	Gates            []string
 	GatesFrom, Agent string
@@ -28,10 +29,11 @@ type project struct {
 	PromptFile, Before, After string
 }
 
-func inspect(root, language string) (p *project, err error) {
-	p = &project{root: root, Language: language, Blank: prompt.Blank}
+func inspect(o Options) (p *project, err error) {
+	p = &project{root: o.Root, Language: o.Language, Blank: prompt.Blank}
 	p.Agent, _ = agent.Find()
-	p.Gates, p.GatesFrom, err = gate.Detect(p.read)
+	p.dir = gate.FindProject(p.read, o.Dir)
+	p.Gates, p.GatesFrom, err = gate.DetectIn(p.read, p.dir)
 	return p, err
 }
 
@@ -60,6 +62,9 @@ func (p *project) Kind() string {
 
 // Pattern is an example that fits the project.
 func (p *project) Pattern() string {
+	if p.dir != "" {
+		return p.dir + "/" + (&project{root: filepath.Join(p.root, p.dir)}).Pattern()
+	}
 	dir := ""
 	if p.Exists("src") {
 		dir = "src/"
@@ -96,7 +101,7 @@ func (p *project) Exec(command string) string {
 }
 
 var (
-	runsTests   = regexp.MustCompile(`\b(test(:(ci|run|unit))?( |$)|jest\b|pytest\b)`)
+	runsTests   = regexp.MustCompile(`\b(test(:(ci|run|unit))?([ )]|$)|jest\b|pytest\b)`)
 	checksTypes = regexp.MustCompile(`\b(tsc|type-?check|types)\b`)
 )
 

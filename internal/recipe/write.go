@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 
@@ -14,6 +15,8 @@ import (
 type Options struct {
 	// Root is the top of the checkout.
 	Root string
+	// Dir is the current folder, from Root.
+	Dir string
 	// Name is a recipe's, or "" for a blank start.
 	Name string
 	// Language is for translate-docs.
@@ -39,7 +42,7 @@ func Write(o Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	p, err := inspect(o.Root, o.Language)
+	p, err := inspect(o)
 	if err != nil {
 		return Result{}, err
 	}
@@ -62,7 +65,7 @@ func Write(o Options) (Result, error) {
 		return Result{}, err
 	}
 
-	result := Result{Pattern: p.Pattern(), Blank: o.Name == "" && !p.Exists(files[0].name)}
+	result := Result{Pattern: strings.TrimPrefix(p.Pattern(), o.Dir), Blank: o.Name == "" && !p.Exists(files[0].name)}
 	if old, _ := p.read(config.FileName); o.Name != "" && p.Exists(config.FileName) && !strings.Contains(string(old), table) {
 		result.Table = table
 	}
@@ -86,8 +89,10 @@ func (r Recipe) prompts(p *project, blank bool) ([]file, error) {
 		return nil, err
 	}
 	name := "PROMPT.md"
-	if !p.Exists(name) && p.Exists(".claude/PROMPT.md") {
-		name = ".claude/PROMPT.md" // a new PROMPT.md would hide it
+	for _, other := range []string{".claude/PROMPT.md", path.Join(p.dir, "PROMPT.md"), path.Join(p.dir, ".claude/PROMPT.md")} {
+		if !p.Exists(name) && p.Exists(other) {
+			name = other // a new PROMPT.md would hide it
+		}
 	}
 	if old, _ := p.read(name); !blank && p.Exists(name) && string(old) != task {
 		name = "PROMPT." + r.Name + ".md"

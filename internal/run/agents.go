@@ -16,7 +16,7 @@ import (
 // chooseAgent picks the run's agents, and refuses settings that one of them cannot honour.
 func (s *Session) chooseAgent() (err error) {
 	r, set := &s.approach, s.Settings
-	r.agent = worker.Agent{Name: set.Agent, Command: set.AgentCmd, Args: set.AgentArg, Permissions: set.Permissions, Commands: set.AllowCommand,
+	r.agent = worker.Agent{Name: set.Agent, Command: set.AgentCmd, Args: set.AgentArg, Permissions: set.Permissions, Commands: slices.Concat(set.AllowCommand, s.projectCommands()),
 		Domains: set.AllowDomain, NoStopHook: set.NoStopHook, Timeout: set.Timeout, MaxTurns: set.MaxTurns, Overage: set.Budget > 0}
 	r.agent.InputPrice, r.agent.OutputPrice = set.Price.Dollars()
 	// Many a command works in silence.

@@ -122,7 +122,8 @@ func (s *Session) readTask() error {
 
 func (s *Session) promptPaths() []string {
 	root := s.repo.Root
-	return []string{filepath.Join(root, s.spec.Dir, "PROMPT.md"), filepath.Join(root, "PROMPT.md"), filepath.Join(root, ".claude", "PROMPT.md")}
+	return []string{filepath.Join(root, s.spec.Dir, "PROMPT.md"), filepath.Join(root, "PROMPT.md"), filepath.Join(root, ".claude", "PROMPT.md"),
+		filepath.Join(root, s.spec.Project, "PROMPT.md"), filepath.Join(root, s.spec.Project, ".claude", "PROMPT.md")}
 }
 
 // guidancePaths are the prompts that ralph.sh keeps beside a PRD, one for each

@@ -34,14 +34,14 @@ func (s *Session) findGates(ctx context.Context) (err error) {
 	if r.gates, r.gatesFrom = gate.FromMarkdown(r.task), "Quality Commands in "+r.taskFrom; len(r.gates) > 0 {
 		return nil
 	}
-	r.gates, r.gatesFrom, err = gate.Detect(func(name string) ([]byte, error) { return os.ReadFile(filepath.Join(s.repo.Root, name)) })
+	r.gates, r.gatesFrom, err = gate.DetectIn(s.readCheckout, s.spec.Project)
 	if err != nil || len(r.gates) > 0 || len(set.MergeGate) > 0 {
 		return err
 	}
 	if s.spec.Command != Migrate {
 		// The checkout may be on a branch that is older than the project.
-		r.gates, r.gatesFrom, err = gate.Detect(func(name string) ([]byte, error) { return s.repo.Read(ctx, s.head+":"+name) })
-		entries, _ := os.ReadDir(s.repo.Root) // git has just read it
+		r.gates, r.gatesFrom, err = gate.DetectIn(func(name string) ([]byte, error) { return s.repo.Read(ctx, s.head+":"+name) }, s.spec.Project)
+		entries, _ := os.ReadDir(filepath.Join(s.repo.Root, s.spec.Project)) // if it is gone, the project is new
 		if err != nil || len(r.gates) > 0 {
 			r.gatesFrom += " on " + s.Run.Branch
 			return err

@@ -24,7 +24,7 @@ func (s *Session) identify() (state.Open, error) {
 	}
 	if s.options.Mode == Begin {
 		s.spec.Dir = s.repo.Prefix
-		if err := s.openSource(); err != nil {
+		if err := s.openProject(); err != nil {
 			return state.Open{}, err
 		}
 		return s.name(), nil

@@ -37,7 +37,7 @@ func (s *Session) openPRD(begins bool) (source, error) {
 	if begins {
 		if s.spec.Path == "" {
 			var err error
-			if s.spec.Path, err = prd.Find(s.repo.Root); err != nil {
+			if s.spec.Path, err = prd.FindFrom(s.repo.Root, s.repo.Prefix); err != nil {
 				return nil, err
 			}
 		}

@@ -18,7 +18,7 @@ func (l *loop) promptParts(u *state.Unit, request worker.Request) prompt.Parts {
 	})}
 	checks := request.Checks
 	l.readLearnings()
-	parts := prompt.Parts{Unit: u.ID, Files: u.Files, Protect: checks.Protect, Allow: checks.Allow, Patterns: l.patterns, Learnings: slices.Concat(l.recent, l.Run.Learnings),
+	parts := prompt.Parts{Unit: u.ID, Files: u.Files, Folder: l.spec.Project, Protect: checks.Protect, Allow: checks.Allow, Patterns: l.patterns, Learnings: slices.Concat(l.recent, l.Run.Learnings),
 		Examples: l.workedExamples(), Attempt: request.Attempt, Attempts: l.policy.Attempts, HasEdits: u.Prior != ""}
 	task, literal := l.task(l.units[u.ID])
 	if parts.Task = task; !literal {

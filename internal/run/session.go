@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -123,6 +124,8 @@ func (s *Session) open(ctx context.Context) error {
 	if s.Run, s.journal, err = state.ReadJournal(s.Store.Journal(id.ID)); err != nil {
 		return err
 	}
+	// The same command, typed elsewhere, carries on with the same project.
+	s.spec.Project = cmp.Or(s.spec.Project, s.Run.Start.Source.Project)
 	if s.Run.ID == "" {
 		s.record(state.Event{Open: &id})
 	}
@@ -197,7 +200,7 @@ func (s *Session) openPool(ctx context.Context) (err error) {
 
 func (s *Session) poolOptions() worktree.Options {
 	return worktree.Options{Repo: s.repo.Root, Dir: s.Settings.WorktreeDir,
-		Setup: s.Settings.Setup, SetupTimeout: s.Settings.GateTimeout, Copy: slices.Concat(s.Settings.Copy, s.hookCopies())}
+		Setup: s.Settings.Setup, SetupTimeout: s.Settings.GateTimeout, Copy: slices.Concat(s.Settings.Copy, s.hookCopies(), s.vendored())}
 }
 
 // record folds an event into the run and queues it for the journal.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/config"
+	"github.com/ralph-fanout/ralph-fanout/internal/gate"
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
 	"github.com/ralph-fanout/ralph-fanout/internal/prd"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
@@ -47,7 +48,7 @@ func TakeSurvey(ctx context.Context, repo *git.Repo, patterns []string, flags co
 		return Survey{}, err
 	}
 	hasSource := len(patterns)+len(s.Settings.Patterns) > 0
-	if _, err := prd.Find(repo.Root); err == nil && !hasSource {
+	if _, err := prd.FindFrom(repo.Root, repo.Prefix); err == nil && !hasSource {
 		hasSource, s.spec.Command = true, Stories
 		if err := s.resolve(file); err != nil {
 			return Survey{}, err
@@ -56,8 +57,9 @@ func TakeSurvey(ctx context.Context, repo *git.Repo, patterns []string, flags co
 
 	v := Survey{Settings: s.Settings, Command: s.spec.Command}
 	s.Run.Branch = s.Settings.Branch
+	s.spec.Project = gate.FindProject(s.readCheckout, repo.Prefix)
 	if hasSource {
-		if v.PlanErr = s.openSource(); v.PlanErr == nil {
+		if v.PlanErr = s.openProject(); v.PlanErr == nil {
 			s.Run.Branch = s.name().Branch
 		}
 	}

@@ -54,10 +54,16 @@ func (s *Session) findTask() (string, error) {
 		}
 	}
 	var tasks []string
-	entries, _ := os.ReadDir(filepath.Join(s.repo.Root, ".claude", "tasks")) // often absent
-	for _, entry := range entries {
-		if !entry.IsDir() && strings.EqualFold(filepath.Ext(entry.Name()), ".md") {
-			tasks = append(tasks, ".claude/tasks/"+entry.Name())
+	for _, project := range []string{"", s.spec.Project} {
+		dir := filepath.Join(project, ".claude", "tasks")
+		entries, _ := os.ReadDir(filepath.Join(s.repo.Root, dir)) // often absent
+		for _, entry := range entries {
+			if !entry.IsDir() && strings.EqualFold(filepath.Ext(entry.Name()), ".md") {
+				tasks = append(tasks, filepath.Join(dir, entry.Name()))
+			}
+		}
+		if len(tasks) > 0 {
+			break
 		}
 	}
 	switch {

@@ -50,7 +50,9 @@ type Source struct {
 	Before string `json:"before,omitempty"`
 	After  string `json:"after,omitempty"`
 	// Dir is the folder that it was typed in, relative to the repository's root.
-	Dir      string   `json:"dir,omitempty"`
+	Dir string `json:"dir,omitempty"`
+	// Project is the folder of the project that it is for, and "" for the root.
+	Project  string   `json:"project,omitempty"`
 	Patterns []string `json:"patterns,omitempty"`
 	// Files are the lines that --files-from gave.
 	Files   []string `json:"files,omitempty"`
