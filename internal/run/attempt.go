@@ -93,6 +93,9 @@ func (l *loop) progress(key string, p worker.Progress) {
 	now := l.live.Workers[id]
 	if now.Stage != string(p.Stage) {
 		now.Stage, now.StageSince = string(p.Stage), time.Now()
+		if p.Stage == worker.StageAgent {
+			l.planProofs(l.open[key].unit)
+		}
 	}
 	now.Action, now.Usage, now.Machine = p.Action, p.Usage, p.Machine
 	l.live.Workers[id] = now
@@ -112,6 +115,9 @@ func (l *loop) ended(key string, result worker.Result, err error) {
 	l.spareUnit(&result, u.Last().Agent == "")
 	l.escaped(u.ID, result)
 	l.warnOfLineEnds(u.ID, result)
+	if result.Outcome == worker.Passed {
+		l.planProofs(u) // a fleet may not have told of its agent's start
+	}
 	move := sched.AfterAttempt(u, result)
 	if u.Rung() != state.Codemod && u.Rung() != state.Hand || result.Stopped != "" {
 		l.pace.Ended(u.Last().Agent, result, wallClock(), rand.Float64())

@@ -194,7 +194,6 @@ func (l *loop) step() *state.Stop {
 	for _, u := range d.Start {
 		jobs = append(jobs, l.begin(u, d.ShareUSD))
 	}
-	l.planProofs()
 	synced := l.journal.Sync()
 	if synced != nil {
 		// The jobs find their context ended, and report back without starting an agent.

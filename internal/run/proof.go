@@ -21,10 +21,9 @@ type openProof struct {
 }
 
 // planProofs journals the proofs before they are made, so that a crash loses none.
-func (l *loop) planProofs() {
-	for _, proof := range sched.NewProofs(l.Run, l.policy) {
+func (l *loop) planProofs(u *state.Unit) {
+	for _, proof := range sched.NewProofs(l.Run, l.policy, u) {
 		l.record(state.Event{Proof: &proof})
-		l.again = true
 	}
 }
 

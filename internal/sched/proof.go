@@ -20,23 +20,21 @@ const (
 	ProofAwaitsMerger
 )
 
-// NewProofs picks, from the running units, the files to break: one of each type
-// that the canaries have, since a gate that reads one file mostly reads its like.
+// NewProofs picks the files to break of a unit whose agent has started: one of each
+// type that the canaries have, since a gate that reads one file mostly reads its like.
 // A run without canaries gets one proof.
-func NewProofs(r *state.Run, p Policy) []state.Proof {
-	if !p.CheckGates || len(r.Proofs) >= maxProofs {
+func NewProofs(r *state.Run, p Policy, u *state.Unit) []state.Proof {
+	if !p.CheckGates || u.Rung() == state.Hand {
 		return nil
 	}
 	_, trial := canaryPlaces(r, p)
 	proofs := slices.Clone(r.Proofs)
-	for _, u := range r.Running {
-		for _, file := range u.Files {
-			covered := slices.ContainsFunc(proofs, func(known state.Proof) bool {
-				return known.File == file || known.Result != state.ProofSkipped && (!trial || path.Ext(known.File) == path.Ext(file))
-			})
-			if !covered && u.Rung() != state.Hand && len(proofs) < maxProofs {
-				proofs = append(proofs, state.Proof{Unit: u.ID, File: file})
-			}
+	for _, file := range u.Files {
+		covered := slices.ContainsFunc(proofs, func(known state.Proof) bool {
+			return known.File == file || known.Result != state.ProofSkipped && (!trial || path.Ext(known.File) == path.Ext(file))
+		})
+		if !covered && len(proofs) < maxProofs {
+			proofs = append(proofs, state.Proof{Unit: u.ID, File: file})
 		}
 	}
 	return proofs[len(r.Proofs):]

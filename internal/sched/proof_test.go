@@ -38,15 +38,18 @@ func TestNewProofs(t *testing.T) {
 		{name: "one for each type of the canaries", steps: "run a.js, run b.js, run c.py", canary: 3, want: "a.js c.py"},
 		{name: "at most three", steps: "run a.js, run c.py, run d.go, run e.rs", canary: 4, want: "a.js c.py d.go"},
 		{name: "one without canaries", steps: "run a.js, run c.py", want: "a.js"},
-		{name: "none before a unit runs", canary: 3},
 		{name: "none that is due already", steps: "run a.js, run b.js", canary: 3, known: proofOf("a.js", "")},
 		{name: "none after the canaries", steps: "land a.js, run c.py", canary: 1, known: proofOf("a.js", state.ProofRed)},
 		{name: "another for one that was skipped", steps: "run a.js, run b.js", canary: 3, known: proofOf("a.js", state.ProofSkipped), want: "b.js"},
 		{name: "none under --no-baseline", steps: "run a.js", canary: 3, off: true},
 	} {
 		var files []string
-		for _, proof := range NewProofs(filesRun("a.js b.js c.py d.go e.rs", tt.steps, tt.known), Policy{Canary: tt.canary, CheckGates: !tt.off}) {
-			files = append(files, proof.File)
+		r := filesRun("a.js b.js c.py d.go e.rs", tt.steps, tt.known)
+		for _, u := range r.Running {
+			for _, proof := range NewProofs(r, Policy{Canary: tt.canary, CheckGates: !tt.off}, u) {
+				r.Apply(state.Event{Proof: &proof})
+				files = append(files, proof.File)
+			}
 		}
 		if got := strings.Join(files, " "); got != tt.want {
 			t.Errorf("%s: proves %q, want %q", tt.name, got, tt.want)
