@@ -15,7 +15,7 @@ import (
 type Project struct {
 	// Read takes a path from the repository's root.
 	Read func(path string) ([]byte, error)
-	// Files lists the tracked paths. It is called only for a project with workspaces.
+	// Files lists the tracked paths. Most projects never call for it.
 	Files func() []string
 	// Dir is the project's folder from the repository's root, and "" for the root.
 	Dir string
@@ -59,6 +59,10 @@ func (p Project) Install() string {
 		// A member of a uv workspace has no lockfile of its own.
 		if command := uvSetup(p.in(dir)); command != "" && (!python || exists(p.in(dir), "uv.lock")) {
 			commands, python = append(commands, InDir(dir, command)), true
+		}
+		if exists(p.in(dir), "composer.lock") && !slices.Contains(p.Files(), path.Join(dir, "vendor/autoload.php")) {
+			// Without Composer, the gates are not PHP's or do not run on this machine.
+			commands = append(commands, InDir(dir, "if command -v composer >/dev/null; then composer install --no-interaction; fi"))
 		}
 	}
 	return all(commands)

@@ -31,6 +31,8 @@ func TestInstallInSubfolder(t *testing.T) {
 		"alone":             {tree{"a/web/package.json": "{}", "a/web/package-lock.json": ""}, "(cd ./a/web && " + ci + ")"},
 		"below root's":      {tree{"package.json": "{}", "package-lock.json": "", "a/web/package.json": "{}", "a/web/package-lock.json": ""}, ci + " && (cd ./a/web && " + ci + ")"},
 		"workspace member":  {tree{"a/package.json": `{"workspaces":["*"]}`, "a/package-lock.json": "", "a/web/package.json": `{"dependencies":{"x":"1"}}`}, "(cd ./a && " + ci + ")"},
+		"composer":          {tree{"a/composer.lock": ""}, "(cd ./a && if command -v composer >/dev/null; then composer install --no-interaction; fi)"},
+		"tracked vendor":    {tree{"composer.lock": "", "vendor/autoload.php": ""}, ""},
 		"uv":                {tree{"a/web/pyproject.toml": "", "a/web/uv.lock": ""}, "(cd ./a/web && uv sync --frozen)"},
 		"uv member":         {tree{"pyproject.toml": "", "uv.lock": "", "a/web/pyproject.toml": "[tool.uv]"}, "uv sync --frozen"},
 		"another's project": {tree{"b/package.json": "{}", "b/package-lock.json": ""}, ""},
