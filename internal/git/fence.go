@@ -65,6 +65,7 @@ func (w *Worktree) Private(ctx context.Context, bin string) ([]string, error) {
 	return []string{
 		parameters(includeIn(gitDir, hooksFile), includeIn(gitDir, filepath.Join(dir, "local"))),
 		"RALPH_GIT_PRIVATE=" + dir,
+		"SKIP_INSTALL_SIMPLE_GIT_HOOKS=1", // it finds the user's hooks without asking git
 		"RALPH_GIT_HOME=" + os.Getenv("HOME") + ":" + os.Getenv("XDG_CONFIG_HOME") + ":" + os.Getenv("GIT_CONFIG_GLOBAL"),
 	}, err
 }
