@@ -4,6 +4,8 @@ TYPESCRIPT_VERSION := 7.1.2
 
 TEMPORAL_VERSION := 1.7.0
 
+NEW_GIT_VERSION := 2.56.0
+
 AGENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 opencode-ai@1.19.5
 
 PACKAGE_MANAGERS := pnpm@10.18.3 yarn@1.22.22 berry@npm:@yarnpkg/cli-dist@4.10.3
@@ -22,6 +24,8 @@ TSC_DIR    := .tools/typescript-$(TYPESCRIPT_VERSION)
 TSC        := $(TSC_DIR)/node_modules/.bin/tsc
 TEMPORAL_DIR := .tools/temporal-$(TEMPORAL_VERSION)
 TEMPORAL   ?= $(TEMPORAL_DIR)/bin/temporal
+NEW_GIT_DIR := .tools/git-$(NEW_GIT_VERSION)
+NEW_GIT    ?= $(NEW_GIT_DIR)/bin/git
 AGENTS_DIR := .tools/agents
 AGENTS_BIN := $(AGENTS_DIR)/node_modules/.bin
 # Named after the versions, so that changing one installs it.
@@ -32,7 +36,7 @@ PACKAGES_STAMP := $(PACKAGES_DIR)/installed-$(firstword $(shell echo $(PACKAGE_M
 # Every build without the race detector has the same flags, so that they share what is compiled.
 go = CGO_ENABLED=0 go $(1) -trimpath
 
-.PHONY: install dist test-dist tools
+.PHONY: install dist test-dist test-new-git tools
 .PHONY: bench build test test-slow test-race soak lint typecheck vet demo demo-prd agents test-agents test-fleet test-packages test-workloads clean
 
 build:
@@ -104,6 +108,16 @@ $(TEMPORAL_DIR)/bin/temporal:
 	  'or get it from https://docs.temporal.io/cli (brew install temporal) and pass TEMPORAL=$$(command -v temporal).' >&2; exit 1; }
 	micromamba create -q -y -p "$(CURDIR)/$(TEMPORAL_DIR)" -c conda-forge temporalio-cli=$(TEMPORAL_VERSION)
 
+# The tests that depend most on git's version, with one that has hooks in its configuration.
+test-new-git: $(NEW_GIT)
+	PATH="$(abspath $(dir $(NEW_GIT))):$$PATH" $(call go,test) ./internal/git
+	PATH="$(abspath $(dir $(NEW_GIT))):$$PATH" $(call go,test) -run 'TestScripts/^(repo_|checkout_|attempt_snapshot|conflict_command)' ./cmd/ralph-fanout
+
+$(NEW_GIT_DIR)/bin/git:
+	@command -v micromamba >/dev/null || { echo "This needs git 2.54 or newer. Install micromamba, and it comes from conda-forge;" \
+	  'or pass your own with NEW_GIT=$$(command -v git).' >&2; exit 1; }
+	micromamba create -q -y -p "$(CURDIR)/$(NEW_GIT_DIR)" -c conda-forge git=$(NEW_GIT_VERSION)
+
 # Real migrations of other people's code.
 test-workloads:
 	$(call go,test) -tags workloads -run Workload ./cmd/...
@@ -131,7 +145,7 @@ $(TSC):
 agents: $(AGENTS_STAMP)
 
 # All that the checks download.
-tools: $(LINT) $(TSC) $(AGENTS_STAMP) $(PACKAGES_STAMP) $(TEMPORAL)
+tools: $(LINT) $(TSC) $(AGENTS_STAMP) $(PACKAGES_STAMP) $(TEMPORAL) $(NEW_GIT)
 
 $(AGENTS_STAMP):
 	mkdir -p $(AGENTS_DIR)
