@@ -24,6 +24,7 @@ var (
 const (
 	maxMarkdownBytes = 2 * text.MB
 	maxMarkdownLines = 100_000
+	maxDependencies  = 1_000_000
 )
 
 // Convert turns a Markdown PRD into JSON. Text outside the stories becomes the
@@ -169,6 +170,7 @@ func (c *converter) rank() {
 
 func (c *converter) link() error {
 	var silent []string
+	total := 0
 	for i, f := range c.fields {
 		if f.depends == nil {
 			silent = append(silent, c.ids[i])
@@ -176,14 +178,18 @@ func (c *converter) link() error {
 		}
 		s := &c.Stories[i]
 		s.DependsOn = []string{}
+		seen := map[string]bool{}
 		for _, value := range f.depends {
 			ids, err := c.dependencies(value.text, i)
 			if err != nil {
 				return fmt.Errorf("line %d, the dependencies of %s: %w", value.number, text.Name(s.ID), err)
 			}
+			if total += len(ids); total > maxDependencies {
+				return fmt.Errorf("line %d: more than the limit of 1,000,000 dependencies in all; name only the stories that each needs directly", value.number)
+			}
 			for _, id := range ids {
-				if !slices.Contains(s.DependsOn, id) {
-					s.DependsOn = append(s.DependsOn, id)
+				if !seen[id] {
+					s.DependsOn, seen[id] = append(s.DependsOn, id), true
 				}
 			}
 		}

@@ -69,6 +69,8 @@ type item struct {
 	indent        int
 	boxed, ticked bool
 	text          string
+	// more are its further lines, until readList has joined them to text.
+	more []string
 }
 
 func readItem(l line) (item, bool) {
@@ -141,6 +143,11 @@ func readFields(lines []line) fields {
 func readList(lines []line, opener line) (items []item, used int) {
 	_, openerIsItem := readItem(opener)
 	inList, afterBlank, captioned := false, false, false
+	defer func() {
+		for i, it := range items {
+			items[i].text, items[i].more = strings.Join(append([]string{it.text}, it.more...), "\n"), nil
+		}
+	}()
 	for i, l := range lines {
 		if l.blank() && !l.code {
 			afterBlank = true
@@ -157,7 +164,7 @@ func readList(lines []line, opener line) (items []item, used int) {
 			kind > otherLabel && !isItem && !nested:
 			return items, used
 		case nested:
-			items[last].text += "\n" + l.text[min(items[last].indent, len(l.text)-len(strings.TrimLeft(l.text, " \t"))):]
+			items[last].more = append(items[last].more, l.text[min(items[last].indent, len(l.text)-len(strings.TrimLeft(l.text, " \t"))):])
 			items[last].ticked = items[last].ticked && (it.ticked || !it.boxed)
 		case isItem:
 			items, inList = append(items, it), true
@@ -166,7 +173,7 @@ func readList(lines []line, opener line) (items []item, used int) {
 		case kind == otherLabel:
 			return items, used
 		case len(items) > 0 && (l.code || inList && !afterBlank && kind == noLabel):
-			items[last].text += "\n" + l.text
+			items[last].more = append(items[last].more, l.text)
 		case len(items) == 0 || !inList && !afterBlank:
 			if !strings.HasSuffix(l.text, ":") {
 				items = append(items, item{text: strings.TrimSpace(l.text)})

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -139,7 +140,12 @@ func FromFile(root string) (Layer, error) {
 	if err := toml.Unmarshal([]byte(content), &table); err != nil {
 		if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, column := bad.Position()
-			return l, fmt.Errorf("%s:%d:%d: %s; a setting looks like `jobs = 8` or `gate = [\"npm test\"]`", FileName, line, column, text.Line(strings.TrimPrefix(bad.Error(), "toml: ")))
+			cause := text.Line(strings.TrimPrefix(bad.Error(), "toml: "))
+			// The parser would name the first byte of a no-break space or a curly quote as if it were a letter.
+			if r := runeAt(content, line, column); r >= utf8.RuneSelf && strings.Contains(cause, "U+") {
+				cause = fmt.Sprintf("%#U is not a plain space, quote or letter; type it again", r)
+			}
+			return l, fmt.Errorf("%s:%d:%d: %s; a setting looks like `jobs = 8` or `gate = [\"npm test\"]`", FileName, line, column, cause)
 		}
 		return l, fmt.Errorf("%s: %w", FileName, err)
 	}
@@ -157,6 +163,17 @@ func FromFile(root string) (Layer, error) {
 	top, err := fromTable(table, root)
 	l.Values = top.Values
 	return l, err
+}
+
+// runeAt returns the character at a line and a column in bytes, both from 1, or else 0.
+func runeAt(content string, line, column int) rune {
+	for s := range strings.Lines(content) {
+		if line--; line == 0 && column >= 1 && column <= len(s) {
+			r, _ := utf8.DecodeRuneInString(s[column-1:])
+			return r
+		}
+	}
+	return 0
 }
 
 // checkKeyCount comes before decoding, whose time is quadratic in the keys. It leaves syntax errors to that.

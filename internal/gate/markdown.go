@@ -9,6 +9,7 @@ import (
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
 	table "github.com/yuin/goldmark/extension/ast"
+	"github.com/yuin/goldmark/parser"
 	mdtext "github.com/yuin/goldmark/text"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
@@ -25,9 +26,12 @@ var (
 // failing those the inline code in paragraphs.
 func FromMarkdown(doc string) []string {
 	source := []byte(text.Decode([]byte(doc)))
+	md := markdown{source}
+	if !md.hasQualitySection() {
+		return nil
+	}
 	root := goldmark.New(goldmark.WithExtensions(extension.Table, extension.TaskList)).
 		Parser().Parse(mdtext.NewReader(source))
-	md := markdown{source}
 
 	var listed, mentioned []string
 	level := 0 // of the section's heading, while we are in the section
@@ -58,6 +62,17 @@ func FromMarkdown(doc string) []string {
 }
 
 type markdown struct{ source []byte }
+
+// hasQualitySection parses only blocks, since goldmark's time is quadratic in a line's unclosed links.
+func (md markdown) hasQualitySection() bool {
+	root := parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...)).Parse(mdtext.NewReader(md.source))
+	for node := root.FirstChild(); node != nil; node = node.NextSibling() {
+		if node.Kind() == ast.KindHeading && qualityTitle.MatchString(md.raw(node)) {
+			return true
+		}
+	}
+	return false
+}
 
 // raw is a block as it was written: goldmark would read __tests__ as bold.
 func (md markdown) raw(block ast.Node) string {

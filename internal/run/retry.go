@@ -104,7 +104,7 @@ func retryIsOpen(r *state.Run) bool {
 	case r.Start.Retry == nil || r.State == state.Finished:
 		return false
 	case r.State == state.Paused:
-		return r.Reason != state.PauseCanary && r.Reason != state.PauseBreaker && len(unfinished(r)) > 0
+		return !slices.Contains([]state.PauseReason{state.PausePending, state.PauseCanary, state.PauseBreaker}, r.Reason) && len(unfinished(r)) > 0
 	}
 	return true
 }
