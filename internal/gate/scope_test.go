@@ -4,7 +4,11 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 	"testing"
+
+	"github.com/ralph-fanout/ralph-fanout/internal/git"
+	"github.com/ralph-fanout/ralph-fanout/internal/gittest"
 )
 
 func TestScope(t *testing.T) {
@@ -46,7 +50,8 @@ func TestScope(t *testing.T) {
 	}
 	for want, commands := range map[string][]string{
 		once: {"true", "go test ./...", "npm test", "make -j 4 test", "sh plain.sh", "sh loop.sh", "./gradlew test", "mvn test", "python3 -m pytest",
-			"node_modules/.bin/jest", "bun run test", "(cd p && npm test)", "echo $RALPH_SLOT"},
+			"node_modules/.bin/jest", "bun run test", "(cd p && npm test)", "echo $RALPH_SLOT",
+			"a=x" + strings.Repeat("; a=$a$a", 60), "echo {1..9999}{1..9999}"},
 		each: {"echo ${RALPH_ATTEMPT}", "sh reads.sh", "./reads.sh", "sh crlf.sh", "sh link.sh", "timeout 5 bash -c ci/outer", "cd ci && sh ./outer",
 			"npm run unit", "yarn lint", "pnpm -r check", "npm --prefix p run check", "make", "make all", "make sub", "make own", "make -f more.mk -f p/Makefile x",
 			"mine", "sh $HOME/bin/mine", "cd ~/bin && ./mine", "node lib/unit.js", "eval 'sh reads.sh'"},
@@ -62,6 +67,31 @@ func TestScope(t *testing.T) {
 	for command, want := range map[string]string{"sh dynamic.sh": once, "./built": once, "go run ./tools": once, "sh $CHECK": maybe, "sh /home/dynamic.sh": maybe} {
 		if got := scope(command, ""); got != want {
 			t.Errorf("%s, where no file names a variable: got %s, want %s", command, got, want)
+		}
+	}
+}
+
+// A script that cannot be followed is in doubt for as long as some file could be what it runs.
+func TestScopesFollowTheBranch(t *testing.T) {
+	r := gittest.New(t, files{"all.sh": "for f in checks/*; do sh $f; done\n", "README.md": "$RALPH_FILE"})
+	clean := r.Head()
+	reading := r.Commit(files{"checks/a": "cat $RALPH_FILE"})
+	removed := r.Commit(files{"checks/a": ""})
+	repo, err := git.Open(t.Context(), r.Dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer repo.Close()
+	running := &Scopes{Repo: repo}
+	for i, tt := range []struct {
+		tip  string
+		work []string
+		want bool
+	}{{clean, nil, false}, {clean, []string{reading}, true}, {reading, nil, true}, {removed, nil, false}} {
+		for _, scopes := range []*Scopes{running, {Repo: repo}} {
+			if got := scopes.At(t.Context(), tt.tip, tt.work...)("sh all.sh"); got.PerUnit != tt.want || got.Sure {
+				t.Errorf("step %d: got %+v", i, got)
+			}
 		}
 	}
 }

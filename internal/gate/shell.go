@@ -24,6 +24,9 @@ func parses(command string) bool {
 // tell. No path in a repository holds a NUL.
 const unknown = "\x00"
 
+// maxValueBytes is the longest value that a variable is followed with. Assignments can double one.
+const maxValueBytes = 4096
+
 // A call is one program that a shell command starts.
 type call struct {
 	dir  string   // from the repository's root
@@ -42,7 +45,11 @@ func callsWith(command, dir string, environ []string) []call {
 	}
 	var calls []call
 	// Any other variable that the command does not set is unknown.
-	variables := append(slices.Clip(environ), "PWD=.")
+	variables := map[string]string{}
+	for _, variable := range append(slices.Clip(environ), "PWD=.") {
+		name, value, _ := strings.Cut(variable, "=")
+		variables[name] = value
+	}
 	var visit func(syntax.Node) bool
 	subshell := func(stmts ...*syntax.Stmt) {
 		outer := dir
@@ -63,7 +70,9 @@ func callsWith(command, dir string, environ []string) []call {
 			args := unwrap(literals(variables, node.Args...))
 			for _, a := range node.Assigns {
 				if len(node.Args) == 0 && a.Value != nil {
-					variables = append(variables, a.Name.Value+"="+strings.Join(literals(variables, a.Value), " "))
+					if variables[a.Name.Value] = strings.Join(literals(variables, a.Value), " "); len(variables[a.Name.Value]) > maxValueBytes {
+						delete(variables, a.Name.Value)
+					}
 				}
 			}
 			if len(args) > 1 && (args[0] == "cd" || args[0] == "pushd") {
@@ -89,12 +98,12 @@ func joinPath(dir, name string) string {
 	return path.Join(dir, name)
 }
 
-func literals(variables []string, words ...*syntax.Word) []string {
-	config := &expand.Config{Env: expand.ListEnviron(variables...), NoUnset: true}
+func literals(variables map[string]string, words ...*syntax.Word) []string {
+	config := &expand.Config{Env: expand.FuncEnviron(func(name string) string { return variables[name] }), NoUnset: true}
 	var args []string
 	for _, word := range words {
 		fields := []string{unknown}
-		if !startsProcess(word) {
+		if !startsProcess(word) && !sequence.MatchString(word.Lit()) {
 			if expanded, err := expand.Fields(config, word); err == nil {
 				fields = expanded
 			}
@@ -103,6 +112,9 @@ func literals(variables []string, words ...*syntax.Word) []string {
 	}
 	return args
 }
+
+// A sequence may stand for millions of words.
+var sequence = regexp.MustCompile(`\{\d+\.\.\d+`)
 
 func startsProcess(word *syntax.Word) bool {
 	for node := range syntax.Preorder(word) {
