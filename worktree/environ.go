@@ -58,7 +58,7 @@ func (s *Slot) envDir() string { return s.dir + ".env" }
 
 // envState changes when the slot's overlays do, or the environments below them.
 func (s *Slot) envState(from sources) []byte {
-	return fmt.Appendf(nil, "%x %x\n", from.pythonState, fingerprint(s.envDir()))
+	return fmt.Appendf(nil, "%x %x\n", from.pythonState, deps.Fingerprint(s.envDir()))
 }
 
 // restoreEnv makes the overlays again, unless they are as keepEnv found them.

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/fnv"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -73,7 +75,12 @@ func (in interpreter) overlay(env string, m move) error {
 	err := errors.Join(os.WriteFile(filepath.Join(env, "pyvenv.cfg"), []byte(config), 0o644), os.Symlink("lib", filepath.Join(env, "lib64")),
 		// First in name order, since the other .pth files import from these folders.
 		os.WriteFile(filepath.Join(site, "00-inherited.pth"), []byte(strings.Join(in.Sites, "\n")+"\n"), 0o644))
-	for _, name := range []string{"python", "python3", "python" + strings.TrimSuffix(in.Version, filepath.Ext(in.Version))} {
+	names := []string{"python3", "python" + strings.TrimSuffix(in.Version, filepath.Ext(in.Version))}
+	// On some systems the short name is absent, or another Python's.
+	if short := filepath.Join(filepath.Dir(in.Program), "python"); isVenv(in.Prefix) || resolve(short) == in.Base && proc.OnPath("python") {
+		names = append(names, "python")
+	}
+	for _, name := range names {
 		err = errors.Join(err, os.Symlink(in.Base, filepath.Join(bin, name)))
 	}
 	// Backward, so that what Python would find first is written last.
@@ -114,7 +121,7 @@ func inheritPaths(from, to string, m move) (err error) {
 
 // inheritScripts gives env the commands in from that run this interpreter.
 func (in interpreter) inheritScripts(from, env string) (err error) {
-	python, own := filepath.Join(env, "bin", "python"), newMove(in.Prefix, env)
+	python, own := filepath.Join(env, "bin", "python3"), newMove(in.Prefix, env)
 	inVenv := isVenv(filepath.Dir(from))
 	for _, file := range glob(from, "*") {
 		to := filepath.Join(env, "bin", filepath.Base(file))
@@ -127,7 +134,7 @@ func (in interpreter) inheritScripts(from, env string) (err error) {
 			case ok && (inVenv || resolve(named) == in.Base && !isVenv(filepath.Dir(filepath.Dir(named)))):
 				return append(launcher(python), body...)
 			case inVenv:
-				return own.inText(content)
+				return activating(own.inText(content), env)
 			}
 			return nil
 		}))
@@ -137,6 +144,23 @@ func (in interpreter) inheritScripts(from, env string) (err error) {
 		}
 	}
 	return err
+}
+
+// Fingerprint changes when anything in the overlays at dir does, bytecode aside.
+func Fingerprint(dir string) uint64 {
+	sum := fnv.New64a()
+	_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Name() == "__pycache__" {
+			return filepath.SkipDir
+		}
+		if fmt.Fprint(sum, name, err); err == nil && !entry.IsDir() {
+			if info, err := entry.Info(); err == nil {
+				fmt.Fprint(sum, info.Size(), info.Mode(), info.ModTime().UnixNano())
+			}
+		}
+		return nil
+	})
+	return sum.Sum64()
 }
 
 // isScript spares us reading all of /usr/bin.

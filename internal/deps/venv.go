@@ -30,7 +30,7 @@ func (m move) repointVenv(original, env string) error {
 			if _, body, ok := cutLauncher(content); ok {
 				return slices.Concat(launcher(filepath.Join(env, "bin", "python")), m.inText(own.inText(body)))
 			}
-			return m.inText(own.inText(content))
+			return activating(m.inText(own.inText(content)), env)
 		})
 		if err != nil {
 			return err
@@ -38,6 +38,16 @@ func (m move) repointVenv(original, env string) error {
 	}
 	return nil
 }
+
+var activatedPath = regexp.MustCompile(`(?m)^(\s*(?:export )?VIRTUAL_ENV=)["']?/.*$`)
+
+// activating makes a shell's activate script name env, whose path may need quotes that the original's did not.
+func activating(script []byte, env string) []byte {
+	return activatedPath.ReplaceAll(script, []byte("${1}"+strings.ReplaceAll(quoted(env), "$", "$$")))
+}
+
+// quoted is one word to sh.
+func quoted(path string) string { return "'" + strings.ReplaceAll(path, "'", `'"'"'`) + "'" }
 
 // Installers start a script in the second way when the interpreter's path is long or has spaces.
 var launcherLines = regexp.MustCompile(`\A#!(?:(/.*/(?:python|pypy)[\d.t]*)|/bin/sh\n'''exec' ["']?(/.*/(?:python|pypy)[\d.t]*)["']? "\$0" "\$@".*\n' ?''')\n`)
@@ -56,7 +66,7 @@ func launcher(python string) []byte {
 	if len(python)+3 <= longestShebang && !strings.ContainsAny(python, " \t\n") {
 		return []byte("#!" + python + "\n")
 	}
-	return []byte("#!/bin/sh\n'''exec' '" + strings.ReplaceAll(python, "'", `'"'"'`) + `' "$0" "$@"` + "\n' '''\n")
+	return []byte("#!/bin/sh\n'''exec' " + quoted(python) + ` "$0" "$@"` + "\n' '''\n")
 }
 
 // inText moves the paths and file URLs in a text.
