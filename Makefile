@@ -10,6 +10,8 @@ AGENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini
 
 PACKAGE_MANAGERS := pnpm@10.18.3 yarn@1.22.22 berry@npm:@yarnpkg/cli-dist@4.10.3
 
+PYTHON_MANAGERS := uv=0.12.21 poetry=2.5.1
+
 BENCH_PEERS := ralphy-cli@4.7.2 ralph-tui@0.11.0 bun@1.5.0
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
@@ -30,6 +32,7 @@ AGENTS_DIR := .tools/agents
 AGENTS_BIN := $(AGENTS_DIR)/node_modules/.bin
 # Named after the versions, so that changing one installs it.
 AGENTS_STAMP := $(AGENTS_DIR)/installed-$(firstword $(shell echo $(AGENTS) | cksum))
+PYTHON_TOOLS := .tools/python-$(firstword $(shell echo $(PYTHON_MANAGERS) | cksum))
 PACKAGES_DIR   := .tools/packages
 PACKAGES_STAMP := $(PACKAGES_DIR)/installed-$(firstword $(shell echo $(PACKAGE_MANAGERS) | cksum))
 
@@ -118,9 +121,9 @@ $(NEW_GIT_DIR)/bin/git:
 	  'or pass your own with NEW_GIT=$$(command -v git).' >&2; exit 1; }
 	micromamba create -q -y -p "$(CURDIR)/$(NEW_GIT_DIR)" -c conda-forge git=$(NEW_GIT_VERSION)
 
-# Real migrations of other people's code.
-test-workloads:
-	$(call go,test) -tags workloads -run Workload ./cmd/...
+# Real migrations of other people's code, and of a small project in each language.
+test-workloads: $(TSC) $(PYTHON_TOOLS)
+	PATH="$$PATH:$(CURDIR)/$(dir $(TSC)):$(CURDIR)/$(PYTHON_TOOLS)/bin" $(call go,test) -tags workloads -run Workload ./cmd/...
 
 # As in `make bench BENCH='-only small -runs 1'`; PEERS= leaves out the peers from npm.
 PEERS ?= .tools/peers/node_modules
@@ -145,7 +148,11 @@ $(TSC):
 agents: $(AGENTS_STAMP)
 
 # All that the checks download.
-tools: $(LINT) $(TSC) $(AGENTS_STAMP) $(PACKAGES_STAMP) $(TEMPORAL) $(NEW_GIT)
+tools: $(LINT) $(TSC) $(AGENTS_STAMP) $(PACKAGES_STAMP) $(TEMPORAL) $(NEW_GIT) $(PYTHON_TOOLS)
+
+# Without micromamba, the tests use the uv and Poetry on PATH, or skip them.
+$(PYTHON_TOOLS):
+	if command -v micromamba >/dev/null; then micromamba create -q -y -p "$(CURDIR)/$@" --override-channels -c conda-forge $(PYTHON_MANAGERS); fi
 
 $(AGENTS_STAMP):
 	mkdir -p $(AGENTS_DIR)

@@ -76,7 +76,7 @@ func TestWorkloadLanguages(t *testing.T) {
 			out := w.run(0, "sh", "-ec", "cd repo; git init -q\n"+l.install+`
 				sh -c "$GATE"; git add -A; git commit -qm start
 				ralph-fanout migrate "$UNITS" --branch work -j 2 --attempts 1 --canary 0 --agent-cmd "$AGENT"`+flags+` 2>&1 || echo "exit $?"`)
-			if !strings.HasSuffix(out, "exit 1") || strings.Contains(out, "warning") {
+			if !strings.HasSuffix(out, "exit 1") || strings.Contains(strings.ToLower(out), "warning") {
 				t.Errorf("want exit 1 and no warning:\n%s", out)
 			}
 			w.dir = filepath.Join(w.dir, "repo")

@@ -30,6 +30,15 @@ func (l *loop) watchSettings() {
 	}
 }
 
+// reportInstalls names what has changed in the user's environments, such as by `npm install -g`.
+func (l *loop) reportInstalls() {
+	if paths := l.pool.ChangedEnvironments(); len(paths) > 0 {
+		outside := state.Outside{Installs: true, Paths: paths[:min(len(paths), mostOutside)], More: max(0, len(paths)-mostOutside)}
+		l.record(state.Event{Outside: &outside})
+		l.Warnings = append(l.Warnings, outside.String())
+	}
+}
+
 // describeSettings names a change and its remedy.
 func describeSettings(c git.SettingsChange) string {
 	name, path := text.Name(c.Path), placeholder.Quote(c.Path)

@@ -95,6 +95,7 @@ func (l *loop) lastLookAtCheckout() {
 		l.scanned(<-l.checkout.scans, true)
 	}
 	l.watchSettings()
+	l.reportInstalls()
 	l.reportLeftovers()
 }
 

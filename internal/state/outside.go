@@ -15,6 +15,8 @@ type Outside struct {
 	Units []string `json:"units"`
 	// Settings, in place of the rest, describe changes to git's hooks and configuration, each with its remedy.
 	Settings []string `json:"settings,omitempty"`
+	// Installs says that the paths are packages or programs in the user's environments, not files of the checkout.
+	Installs bool `json:"installs,omitempty"`
 }
 
 func (o Outside) String() string {
@@ -23,6 +25,9 @@ func (o Outside) String() string {
 	}
 	// The empty names are only counted: a list names its first few.
 	paths := append(make([]string, 0, len(o.Paths)+o.More), o.Paths...)[:len(o.Paths)+o.More]
+	if o.Installs {
+		return "Your installed packages changed during the run: " + text.List(paths) + ". If that was not you, the set-up, a gate or an agent did it; install or remove them again."
+	}
 	return fmt.Sprintf("Your checkout changed during the work on %s: %s. If that was not you, an agent wrote outside its worktree. We left the files as they are; see `git status`.",
 		text.List(o.Units), text.List(paths))
 }
