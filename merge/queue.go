@@ -114,6 +114,8 @@ type Round struct {
 	// Failure, if set, is the fault of the unit Culprit or, without one, of the tip.
 	Failure *Failure
 	Culprit string
+	// Before are the gates that come before the culprit's failure in their list, and may have built what it needs.
+	Before []Gate
 	// Flaky is a gate that failed and then passed on the same commit.
 	Flaky *Gate
 }

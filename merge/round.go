@@ -40,9 +40,9 @@ func (r *round) settle(ctx context.Context) error {
 
 func (r *round) verify(ctx context.Context, height int) error {
 	gates := r.stack.gates(r.search.Good, height)
-	// The gate that failed goes first, and runs even if its unit has landed since.
-	if r.failure != nil && slices.Contains(r.stack.gates(0, height), r.failure.Gate) {
-		gates = slices.Insert(slices.DeleteFunc(gates, func(g Gate) bool { return g == r.failure.Gate }), 0, r.failure.Gate)
+	// The gate that failed goes as early as it can, and runs even if its unit has landed since.
+	if r.failure != nil {
+		gates = join(r.stack.through(r.failure.Gate, height), gates)
 	}
 	failure, err := r.options.Verify(ctx, r.stack.commit(height), gates)
 	if err != nil {
@@ -112,7 +112,7 @@ func (r *round) blame(ctx context.Context, height int) error {
 	failed := r.failure.Gate
 	green := slices.Contains(r.stack.gates(0, r.search.Good), failed) || r.batch.Green != nil && r.batch.Green(failed)
 	if (green || failed.Late) && !r.cleared {
-		onTip, err := r.options.Verify(ctx, r.stack.commit(r.search.Good), []Gate{failed})
+		onTip, err := r.verifyLast(ctx, r.stack.commit(r.search.Good), r.stack.through(failed, height))
 		if err != nil {
 			return err
 		}
@@ -122,5 +122,21 @@ func (r *round) blame(ctx context.Context, height int) error {
 		}
 	}
 	r.Failure, r.Culprit = r.failure, r.stack.layers[height-1].Unit
+	r.Before = slices.DeleteFunc(r.stack.through(failed, height), func(g Gate) bool { return g == failed })
 	return nil
+}
+
+// verifyLast returns how the last of gates fails on commit, after those before it. Any of them that is red there is left out.
+func (r *round) verifyLast(ctx context.Context, commit string, gates []Gate) (*Failure, error) {
+	for {
+		failure, err := r.options.Verify(ctx, commit, gates)
+		if err != nil || failure == nil {
+			return nil, err
+		}
+		i := slices.Index(gates, failure.Gate)
+		if i < 0 || i == len(gates)-1 {
+			return failure, nil
+		}
+		gates = slices.Delete(gates, i, i+1)
+	}
 }

@@ -29,19 +29,57 @@ func (s stack) commit(height int) string {
 
 // gates returns each distinct gate of the layers above from and up to to, the late ones last.
 func (s stack) gates(from, to int) []Gate {
-	var early, late []Gate
-	seen := map[string]bool{}
+	var lists [][]Gate
 	for _, l := range s.layers[from:to] {
-		for _, g := range l.Gates {
-			switch {
-			case seen[g.ID]:
-			case g.Late:
-				late = append(late, g)
-			default:
-				early = append(early, g)
-			}
-			seen[g.ID] = true
+		lists = append(lists, l.Gates)
+	}
+	return join(lists...)
+}
+
+// through returns the gates of the highest layer up to height that has g, as far as g.
+func (s stack) through(g Gate, height int) []Gate {
+	for _, l := range slices.Backward(s.layers[:height]) {
+		if own := join(l.Gates); slices.Contains(own, g) {
+			return own[:slices.Index(own, g)+1]
 		}
+	}
+	return nil
+}
+
+// join makes one list of several, with each distinct gate once and the late ones
+// last. A gate may use what an earlier one built, so each list keeps its order.
+func join(lists ...[]Gate) []Gate {
+	var all []Gate
+	before := map[string][]Gate{}
+	for _, list := range lists {
+		for i, g := range list {
+			if _, seen := before[g.ID]; !seen {
+				all, before[g.ID] = append(all, g), nil
+			}
+			if i > 0 {
+				before[g.ID] = append(before[g.ID], list[i-1])
+			}
+		}
+	}
+	var early, late []Gate
+	placed := map[string]bool{}
+	var place func(Gate)
+	place = func(g Gate) {
+		if placed[g.ID] {
+			return
+		}
+		placed[g.ID] = true
+		for _, earlier := range before[g.ID] {
+			place(earlier)
+		}
+		if g.Late {
+			late = append(late, g)
+		} else {
+			early = append(early, g)
+		}
+	}
+	for _, g := range all {
+		place(g)
 	}
 	return slices.Concat(early, late)
 }

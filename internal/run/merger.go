@@ -78,9 +78,13 @@ func (l *loop) startMerge(units []*state.Unit) {
 			l.post(func() { l.landed(landings, passed) })
 		}
 		round, err := l.queue.Land(ctx, batch)
-		var inherit *worker.Gate
+		var inherit []worker.Gate
 		if f := round.Failure; f != nil && !slices.Contains(gates[round.Culprit], f.Gate) {
-			inherit = new(l.gates[f.Gate.ID])
+			for _, g := range append(round.Before, f.Gate) {
+				if !slices.Contains(gates[round.Culprit], g) {
+					inherit = append(inherit, l.gates[g.ID])
+				}
+			}
 		}
 		return func() { l.merged(round, inherit) }, err
 	})
@@ -176,7 +180,7 @@ func (l *loop) markGreen(gates []string) {
 }
 
 // merged deals with the units that a round did not land.
-func (l *loop) merged(round merge.Round, inherit *worker.Gate) {
+func (l *loop) merged(round merge.Round, inherit []worker.Gate) {
 	if round.Flaky != nil {
 		l.record(state.Event{Flaky: commandOf(*round.Flaky)})
 	}
@@ -197,9 +201,11 @@ func (l *loop) merged(round merge.Round, inherit *worker.Gate) {
 	}
 }
 
-func (l *loop) sendBack(unit string, f state.Failure, inherit *worker.Gate) {
+func (l *loop) sendBack(unit string, f state.Failure, inherit []worker.Gate) {
 	move := sched.AfterFailure(l.Run.Unit(unit), l.policy, f, 0)
-	move.Inherit = inherit
+	if last := len(inherit) - 1; last >= 0 {
+		move.InheritBefore, move.Inherit = inherit[:last], &inherit[last]
+	}
 	l.move(move)
 }
 

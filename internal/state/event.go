@@ -127,6 +127,8 @@ type Move struct {
 	Conflict []string `json:"conflict,omitempty"`
 	// Inherit is another unit's gate, which this one must pass from now on.
 	Inherit *worker.Gate `json:"inherit,omitempty"`
+	// InheritBefore are that unit's earlier gates, which may build what Inherit needs.
+	InheritBefore []worker.Gate `json:"inherit_before,omitempty"`
 	// Renew gives the unit all its attempts again.
 	Renew bool `json:"renew,omitempty"`
 	// Fresh drops its edits.

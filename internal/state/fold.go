@@ -200,7 +200,7 @@ func (r *Run) move(u *Unit, m Move) {
 		}
 	}
 	if m.Inherit != nil {
-		u.Inherited = append(u.Inherited, *m.Inherit)
+		u.Inherited = append(append(u.Inherited, m.InheritBefore...), *m.Inherit)
 	}
 	if len(m.Conflict) > 0 {
 		u.Conflicts++
