@@ -59,7 +59,8 @@ func (a *attempt) agentOptions(ctx context.Context) (agent.Options, error) {
 func (a *attempt) installCheck(options *agent.Options) (err error) {
 	r := a.request
 	spec := check.Spec{Worktree: a.slot.Dir(), Base: r.Base, Unit: r.Unit, Files: r.Files, Fix: r.Checks.Fix, Gates: r.Checks.commands(),
-		Env: a.unitEnv(r, r.Files), Drop: r.Dropped(), Provided: a.slot.Provided(), Detect: r.Checks.Detect, Timeout: r.Checks.Timeout}
+		Env: a.unitEnv(r, r.Files), Drop: r.Dropped(), Provided: a.slot.Provided(), Keep: a.pool.Keep(), Derives: a.slot.Derives(),
+		Detect: r.Checks.Detect, Timeout: r.Checks.Timeout}
 	for _, g := range r.Checks.Inherited {
 		spec.Inherited = append(spec.Inherited, check.Command{Command: g.Command, Env: g.Env})
 	}

@@ -56,9 +56,12 @@ func isThere(dir, name string) bool {
 // envDir holds the slot's overlays on the user's Python environments. In the worktree, linters would read them.
 func (s *Slot) envDir() string { return s.dir + ".env" }
 
+// envName is envDir as seen from the worktree.
+func (s *Slot) envName() string { return "../" + filepath.Base(s.envDir()) + "/" }
+
 // envState changes when the slot's overlays do, or the environments below them.
 func (s *Slot) envState(from sources) []byte {
-	return fmt.Appendf(nil, "%x %x\n", from.pythonState, deps.Fingerprint(s.envDir()))
+	return fmt.Appendf(nil, "%x %x\n", from.pythonState, s.fingerprint(s.envName()))
 }
 
 // restoreEnv makes the overlays again, unless they are as keepEnv found them.

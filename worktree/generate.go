@@ -2,12 +2,10 @@ package worktree
 
 import (
 	"context"
-	"maps"
 	"slices"
-)
 
-// outdated, as the commit that dependencies were installed from, differs from every other.
-const outdated = "outdated"
+	"github.com/ralph-fanout/ralph-fanout/internal/git"
+)
 
 // Generate checks out commit, calls run, and returns commit's tree with those of
 // run's changes that keep accepts. It installs nothing first, since the commit's
@@ -17,35 +15,37 @@ func (s *Slot) Generate(ctx context.Context, commit string, run func() error, ke
 		return "", err
 	}
 	from, err := s.pool.sources()
-	if err == nil && !s.copied {
-		err = s.copyFiles(ctx, from) // .npmrc, say
-	}
 	if err != nil {
 		return "", err
 	}
-	// Some commands install as they go, and we may be killed before we can look.
-	installed, before := s.lease.Installed, s.markUntracked(nil)
-	if installed != "" {
-		s.lease.Installed = outdated
+	if _, err := s.checkProvided(); err != nil {
+		return "", err
 	}
-	if err := s.lease.save(); err != nil {
+	copied, err := s.copyOnce(ctx, from) // .npmrc, say
+	if err == nil && copied {
+		err = s.fingerprintProvided()
+	}
+	if err != nil {
 		return "", err
 	}
 	if err := run(); err != nil {
 		return "", err
 	}
-	if maps.Equal(before, s.markUntracked(nil)) {
-		s.lease.Installed = installed
-	}
-	s.at = ""
-	if err := s.tree.Detach(ctx, commit); err != nil {
-		return "", err
-	}
-	scan, err := s.tree.Scan(ctx)
+	defer func() {
+		if err != nil {
+			s.at, s.files = "", nil
+		}
+	}()
+	found, err := s.findEdits(ctx, Owner{Base: commit})
 	if err != nil {
 		return "", err
 	}
-	provided := setOf(s.lease.Provided)
-	made := slices.DeleteFunc(scan.Untracked, func(name string) bool { return dependencyFolder(name) != "" || within(provided, name) })
-	return s.tree.Stage(ctx, "", slices.DeleteFunc(append(made, scan.Modified...), func(name string) bool { return !keep(name) }))
+	if tree, _, err = s.stage(ctx, slices.DeleteFunc(found.paths, func(name string) bool { return !keep(name) })); err != nil {
+		return "", err
+	}
+	made, err := s.pool.repo.WriteCommit(ctx, git.Commit{Tree: tree, Parent: commit, Message: git.WorkMessage})
+	if err != nil {
+		return "", err
+	}
+	return tree, s.staged(ctx, made, nil)
 }

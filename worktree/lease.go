@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/deps"
 	"github.com/ralph-fanout/ralph-fanout/internal/exact"
 )
 
@@ -23,8 +24,15 @@ type record struct {
 	Installed string `json:"installed,omitempty"`
 	// Setup is the user's set-up command that ran then.
 	Setup string `json:"setup,omitempty"`
+	// Steps are those of the set-up. Derived is the tree for which they made the paths in Outputs.
+	Steps   []deps.Step `json:"steps,omitempty"`
+	Derived string      `json:"derived,omitempty"`
+	Outputs []string    `json:"outputs,omitempty"`
 	// Provided are the untracked paths that provisioning made.
 	Provided []string `json:"provided,omitempty"`
+	// Fingerprints say how each of them was at the time Fingerprinted.
+	Fingerprints  map[string]uint64 `json:"fingerprints,omitempty"`
+	Fingerprinted int64             `json:"fingerprinted,omitempty"`
 	// Copied are those of them that the user asked to have copied.
 	Copied []string `json:"copied,omitempty"`
 	// Desk is set when the worktree is a person's, and DeskName is its folder's.

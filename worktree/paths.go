@@ -8,16 +8,31 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/internal/deps"
 )
 
-// dependencyFolder returns the dependency folder that name is or lies in, or "".
+// dependencyFolder returns the dependency folder that an untracked path is or lies in, by its name alone, or "".
 func dependencyFolder(name string) string {
-	end := 0
-	for part := range strings.SplitAfterSeq(name, "/") {
-		end += len(part)
-		if deps.IsFolder(strings.TrimSuffix(part, "/")) {
-			return name[:end]
+	return deps.FolderOf("", name, func(string) bool { return false })
+}
+
+// foldersAbove returns the folders that hold names, each ending in a slash.
+func foldersAbove(names []string) map[string]bool {
+	above := map[string]bool{}
+	for _, name := range names {
+		for dir := path.Dir(strings.TrimSuffix(name, "/")); dir != "." && !above[dir+"/"]; dir = path.Dir(dir) {
+			above[dir+"/"] = true
 		}
 	}
-	return ""
+	return above
+}
+
+// overlapping returns those of names that are one of files, hold one, or lie below one.
+func overlapping(names, files []string) []string {
+	if len(names) == 0 {
+		return nil
+	}
+	set, above := setOf(files), foldersAbove(files)
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		return !within(set, name) && !above[strings.TrimSuffix(name, "/")+"/"]
+	})
 }
 
 // within reports whether set holds name or a folder above it.

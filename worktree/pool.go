@@ -32,6 +32,10 @@ type Options struct {
 	// Copy are globs of untracked files to bring in from the checkout, besides
 	// those that .worktreeinclude names.
 	Copy []string
+	// Keep are globs of untracked paths that stay from one commit to the next, besides the built-in caches.
+	Keep []string
+	// Project is the folder of the project that the default set-up is for, from the repository's root.
+	Project string
 }
 
 // A Role keeps worktrees apart by what runs in them.
@@ -60,6 +64,10 @@ type Pool struct {
 	// installs is what the user's environments held before any command ran.
 	installs atomic.Pointer[deps.Installs]
 
+	caches deps.Caches
+	// passed holds the set-up commands that have passed in some worktree.
+	passed sync.Map
+
 	// size is what a worktree takes on disk.
 	size     uint64
 	measured sync.Once
@@ -68,17 +76,22 @@ type Pool struct {
 	background sync.WaitGroup
 
 	mu   sync.Mutex
+	kept map[string]bool
 	all  []*Slot
 	idle []*Slot // the most recently used last
 }
 
 // Open prepares a pool. Worktrees are made when they are first needed.
 func Open(ctx context.Context, o Options) (*Pool, error) {
+	caches := deps.Caches{Keep: o.Keep}
+	if err := caches.Check(); err != nil {
+		return nil, err
+	}
 	repo, err := git.Open(ctx, o.Repo)
 	if err != nil {
 		return nil, err
 	}
-	p := &Pool{options: o, repo: repo}
+	p := &Pool{options: o, repo: repo, caches: caches, kept: map[string]bool{}}
 	p.env = p.neutralEnv(ctx)
 	p.sources = sync.OnceValues(func() (sources, error) { return p.findSources(context.WithoutCancel(ctx)) })
 	if !repo.Bare {
@@ -185,3 +198,6 @@ func (p *Pool) Close() {
 
 // Dir is the folder that holds the pool's worktrees.
 func (p *Pool) Dir() string { return p.dir }
+
+// Keep returns Options.Keep.
+func (p *Pool) Keep() []string { return slices.Clone(p.options.Keep) }

@@ -3,11 +3,9 @@ package worktree
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
 )
@@ -30,7 +28,6 @@ type Owner struct {
 // edits survive us: whoever takes the slot next saves them to owner.Ref first.
 // HEAD moves to owner.Base, so that earlier edits show as uncommitted.
 func (s *Slot) Begin(ctx context.Context, owner Owner) error {
-	s.marks = s.markUntracked(s.ignored)
 	if err := s.tree.Detach(ctx, owner.Base); err != nil {
 		return err
 	}
@@ -50,7 +47,7 @@ type Snapshot struct {
 	Parent string
 	// Escaped maps each branch that holds a commit made since Begin to that commit.
 	Escaped map[string]string
-	// Caches are the ignored caches that are new since Begin, and stay.
+	// Caches are the caches that are new since the last snapshot, and stay.
 	Caches []string
 	// Discarded are the ignored files and dependency folders that were made or
 	// edited since Begin. No commit holds them, so they are gone from the worktree too.
@@ -61,13 +58,9 @@ type Snapshot struct {
 // Snapshot commits whatever was done since Begin, committed there or not, and
 // saves it to the owner's ref.
 func (s *Slot) Snapshot(ctx context.Context) (Snapshot, error) {
-	owner, from := *s.lease.Owner, s.at
-	s.at = ""
-	snapshot, err := s.snapshot(ctx, owner, from)
-	if err != nil || s.soiled {
-		s.watcher.forget()
-	} else {
-		s.settle(ctx)
+	snapshot, err := s.snapshot(ctx, *s.lease.Owner)
+	if err != nil {
+		s.at, s.files = "", nil
 	}
 	if err != nil && !errors.Is(err, ErrBroken) {
 		return Snapshot{}, err
@@ -76,92 +69,85 @@ func (s *Slot) Snapshot(ctx context.Context) (Snapshot, error) {
 	return snapshot, errors.Join(err, s.lease.save())
 }
 
-func (s *Slot) snapshot(ctx context.Context, owner Owner, from string) (Snapshot, error) {
-	if s.open() != nil || s.tree.Detach(ctx, owner.Base) != nil {
+func (s *Slot) snapshot(ctx context.Context, owner Owner) (Snapshot, error) {
+	if s.open() != nil {
 		return Snapshot{}, ErrBroken
 	}
-	scan, glanced := s.glance(ctx, from)
-	var found Snapshot
-	if !glanced {
-		var err error
-		if scan, found, err = s.scanAll(ctx, owner); err != nil {
-			return Snapshot{}, err
-		}
-	}
-	var staged, folders []string
-	dropped, provided := false, setOf(s.lease.Provided)
-	for i, name := range slices.Concat(scan.Modified, scan.Untracked) {
-		untracked := i >= len(scan.Modified)
-		switch folder := dependencyFolder(name); {
-		case slices.Contains(owner.Drop, name):
-			dropped = true
-		case untracked && within(provided, name):
-		case untracked && folder != "":
-			folders = append(folders, folder)
-		default:
-			staged = append(staged, name)
-		}
-	}
-	s.watcher.track(staged)
-	tree, err := s.tree.Stage(ctx, from, staged)
+	found, err := s.findEdits(ctx, owner)
 	if err != nil {
-		return Snapshot{}, s.blame(staged, err)
+		return Snapshot{}, err
+	}
+	tree, exact, err := s.stage(ctx, found.paths)
+	if err != nil {
+		return Snapshot{}, s.blame(found.paths, err)
 	}
 	trail, err := s.tree.Trail(ctx, owner.Base)
 	if err != nil {
 		return Snapshot{}, err
 	}
-	parent, err := s.pool.repo.Nearest(ctx, trail.Origins, tree)
-	if err != nil {
+	snapshot := Snapshot{Caches: found.caches, Stranded: found.stranded}
+	if snapshot.Parent, err = s.pool.repo.Nearest(ctx, trail.Origins, tree); err != nil {
 		return Snapshot{}, err
 	}
-	if parent != owner.Base {
+	if snapshot.Parent != owner.Base {
 		// What was left out is still as the base has it, and must not count as an edit.
-		if tree, err = s.tree.Adopt(ctx, parent, owner.Drop); err != nil {
+		if tree, err = s.tree.Adopt(ctx, snapshot.Parent, owner.Drop); err != nil {
 			return Snapshot{}, err
 		}
-		dropped = true
+		s.files = nil
 	}
-	commit, err := s.pool.repo.WriteCommit(ctx, git.Commit{Tree: tree, Parent: parent, Message: git.WorkMessage})
+	if snapshot.Commit, err = s.pool.repo.WriteCommit(ctx, git.Commit{Tree: tree, Parent: snapshot.Parent, Message: git.WorkMessage}); err != nil {
+		return Snapshot{}, err
+	}
+	if err := s.pool.repo.SetRef(ctx, owner.Ref, snapshot.Commit); err != nil {
+		return Snapshot{}, err
+	}
+	if snapshot.Escaped, err = s.pool.repo.BranchesHolding(ctx, trail.Commits); err != nil {
+		return Snapshot{}, err
+	}
+	s.dirty = found.more || len(exact) < len(found.paths)
+	if err := s.staged(ctx, snapshot.Commit, exact); err != nil {
+		return Snapshot{}, err
+	}
+	touched, err := s.checkProvided()
 	if err != nil {
 		return Snapshot{}, err
 	}
-	if err := s.pool.repo.SetRef(ctx, owner.Ref, commit); err != nil {
-		return Snapshot{}, err
+	snapshot.Discarded = slices.Compact(slices.Sorted(slices.Values(append(touched, found.discarded...))))
+	if s.files != nil && s.restore(ctx) != nil {
+		s.files = nil // the next Checkout starts over
 	}
-	escaped, err := s.pool.repo.BranchesHolding(ctx, trail.Commits)
-	if err != nil {
-		return Snapshot{}, err
-	}
-	earlier := setOf(s.ignored)
-	caches := slices.DeleteFunc(slices.Clone(scan.Ignored), func(name string) bool { return !isCache(name) || earlier[name] })
-	discarded, err := s.discardTouched(slices.Concat(scan.Ignored, slices.Compact(folders)))
-	if err != nil {
-		return Snapshot{}, err
-	}
-	s.at, s.soiled = commit, dropped
-	return Snapshot{Commit: commit, Parent: parent, Escaped: escaped, Caches: caches, Discarded: append(discarded, found.Discarded...), Stranded: found.Stranded}, s.tree.Detach(ctx, commit)
+	return snapshot, s.tree.Detach(ctx, snapshot.Commit)
 }
 
-// scanAll looks at every file. The Snapshot has what it discarded and what is stranded.
-func (s *Slot) scanAll(ctx context.Context, owner Owner) (git.Scan, Snapshot, error) {
-	special, err := s.removeSpecial()
+// stage records paths in our index. It returns the tree, and those of them that are as a checkout would write them.
+func (s *Slot) stage(ctx context.Context, paths []string) (tree string, exact []string, err error) {
+	known := s.at
+	if s.files == nil || s.tree.HasSubmodules() {
+		known = ""
+	}
+	tree, verbatim, err := s.tree.Stage(ctx, known, paths)
+	for _, name := range paths {
+		if info, _ := os.Lstat(filepath.Join(s.dir, name)); verbatim && info != nil {
+			if mode := uint32(info.Mode()); mode == folderMode || mode == folderMode&0o666 {
+				exact = append(exact, name)
+			}
+		}
+	}
+	return tree, exact, err
+}
+
+// staged notes that stage has made our index hold commit.
+func (s *Slot) staged(ctx context.Context, commit string, exact []string) error {
+	if s.files == nil {
+		s.at = commit
+		return nil
+	}
+	changes, err := s.pool.repo.Changes(ctx, s.at, commit)
 	if err != nil {
-		return git.Scan{}, Snapshot{}, errors.Join(ErrBroken, err)
+		return err
 	}
-	modules, stranded, err := s.scanSubmodules(ctx, owner)
-	if err != nil {
-		return git.Scan{}, Snapshot{}, err
-	}
-	scan, err := s.scanFlat(ctx, modules.Named)
-	if err != nil {
-		return git.Scan{}, Snapshot{}, err
-	}
-	if i := slices.IndexFunc(special, func(name string) bool { return slices.Contains(scan.Modified, name) }); i >= 0 {
-		return git.Scan{}, Snapshot{}, fmt.Errorf("%w: %s became a pipe or a device", ErrBroken, special[i])
-	}
-	scan.Modified = append(scan.Modified, modules.Moved...)
-	return scan, Snapshot{Discarded: special, Stranded: stranded}, nil
+	return s.advance(commit, changes, exact)
 }
 
 // blame returns ErrBroken in place of err when a path cannot be read, which is
@@ -178,26 +164,6 @@ func (s *Slot) blame(paths []string, err error) error {
 		}
 	}
 	return err
-}
-
-// scanFlat scans the worktree with any new repository inside it turned into
-// plain files. Project generators run `git init`, and git would record such a
-// folder as a link to a commit that nobody has.
-func (s *Slot) scanFlat(ctx context.Context, submodules []string) (git.Scan, error) {
-	for {
-		scan, err := s.tree.Scan(ctx)
-		scan.Untracked = slices.DeleteFunc(scan.Untracked, func(name string) bool { return slices.Contains(submodules, strings.TrimSuffix(name, "/")) })
-		nested, provided := false, setOf(s.lease.Provided)
-		for _, name := range scan.Untracked {
-			if strings.HasSuffix(name, "/") && dependencyFolder(name) == "" && !within(provided, name) {
-				nested = true
-				err = errors.Join(err, git.RemoveAll(filepath.Join(s.dir, name, ".git")))
-			}
-		}
-		if err != nil || !nested {
-			return scan, err
-		}
-	}
 }
 
 // RemoveUnstaged removes the untracked files that the commands since Begin made and did not stage.

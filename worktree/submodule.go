@@ -18,7 +18,7 @@ type Stranded struct {
 // StrandedRef is where the stranded edits of the owner of ref are kept.
 func StrandedRef(ref string) string { return ref + "-submodules" }
 
-func isSubmoduleList(path string) bool { return path == ".gitmodules" }
+func isSubmoduleList(c git.Change) bool { return c.Path == ".gitmodules" || c.OldPath == ".gitmodules" }
 
 // syncSubmodules fails as a set-up does, since the commit may be what is at fault.
 func (s *Slot) syncSubmodules(ctx context.Context) error {
@@ -41,7 +41,7 @@ func (s *Slot) scanSubmodules(ctx context.Context, owner Owner) (git.SubmoduleSc
 	if err != nil {
 		return scan, Stranded{}, errors.Join(ErrBroken, err)
 	}
-	if len(scan.Edited) == 0 {
+	if len(scan.Edited) == 0 || owner.Ref == "" {
 		return scan, Stranded{}, nil
 	}
 	stranded := Stranded{Submodules: scan.Edited, Ref: StrandedRef(owner.Ref)}

@@ -76,7 +76,7 @@ func (a *Adviser) prepare(ctx context.Context) (err error) {
 	}
 	// Provisioned as for a run, which then reuses the worktree.
 	set := a.settings
-	pool, err := worktree.Open(ctx, worktree.Options{Repo: a.project.Root, Dir: set.WorktreeDir, Setup: set.Setup, SetupTimeout: set.GateTimeout, Copy: set.Copy})
+	pool, err := worktree.Open(ctx, worktree.Options{Repo: a.project.Root, Dir: set.WorktreeDir, Setup: set.Setup, SetupTimeout: set.GateTimeout, Copy: set.Copy, Keep: set.Keep})
 	if err != nil {
 		return err
 	}

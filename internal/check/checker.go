@@ -97,7 +97,13 @@ func (c *checker) gate(ctx context.Context, w work) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	r, err := c.runAll(ctx, "gate", append(commands, c.Inherited...))
+	r := result{Passed: true}
+	if c.Derives != "" {
+		r, err = c.runAll(ctx, "set-up", []Command{{Command: c.Derives}})
+	}
+	if r.Passed {
+		r, err = c.runAll(ctx, "gate", append(commands, c.Inherited...))
+	}
 	return r, errors.Join(err, undo())
 }
 

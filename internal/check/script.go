@@ -39,6 +39,10 @@ type Spec struct {
 	// Drop are paths whose changes are no part of the work, and Provided the
 	// untracked paths that provisioning made.
 	Drop, Provided []string
+	// Keep are the user's globs of caches.
+	Keep []string
+	// Derives is the part of the set-up that must run again before the gates, or "".
+	Derives string
 	// Detect puts the gates that the work itself implies before Gates.
 	Detect bool
 	// Timeout limits each command; zero means no limit.

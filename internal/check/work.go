@@ -30,9 +30,20 @@ func (c *checker) tree(ctx context.Context) (string, error) {
 	for _, name := range c.Provided {
 		provided[strings.TrimSuffix(name, "/")] = true
 	}
+	isTracked := map[string]bool{}
+	tracked := func(folder string) bool {
+		if _, known := isTracked[folder]; !known {
+			isTracked[folder] = c.shadow().Has(ctx, c.Base, folder)
+		}
+		return isTracked[folder]
+	}
+	caches := deps.Caches{Keep: c.Keep}
 	return c.shadow().Tree(ctx, c.Base, func(name string, untracked bool) bool {
+		if untracked && (deps.FolderOf(c.Worktree, name, tracked) != "" || caches.Holding(c.Worktree, name, tracked) != "") {
+			return false
+		}
 		for above := strings.TrimSuffix(name, "/"); untracked && above != "."; above = filepath.Dir(above) {
-			if provided[above] || deps.IsFolder(filepath.Base(above)) {
+			if provided[above] {
 				return false
 			}
 		}

@@ -101,6 +101,7 @@ type Common struct {
 	Hooks       bool     `name:"hooks" group:"Git and worktrees" help:"Run the pre-commit and commit-msg hooks on each unit; a refusal is a failed gate."`
 	Setup       string   `name:"setup" group:"Git and worktrees" placeholder:"CMD" help:"Provision a worktree (default: install from the lockfile)."`
 	Copy        []string `name:"copy" group:"Git and worktrees" sep:"none" placeholder:"GLOB" help:"Untracked files to bring into worktrees, such as .env. Repeatable."`
+	Keep        []string `name:"keep" group:"Git and worktrees" sep:"none" placeholder:"GLOB" help:"A cache that may stay in a worktree between gates, besides the built-in ones. Repeatable."`
 	Regenerate  []string `name:"regenerate" group:"Git and worktrees" sep:"none" placeholder:"GLOB=CMD" help:"Run CMD rather than merge these files (default: common lockfiles). Repeatable."`
 	Union       []string `name:"union" group:"Git and worktrees" sep:"none" placeholder:"GLOB" help:"Files that keep the lines of both sides, such as changelogs. Repeatable."`
 	WorktreeDir string   `name:"worktree-dir" group:"Git and worktrees" path:"" placeholder:"DIR" help:"Where worktrees live (default: your cache folder)."`

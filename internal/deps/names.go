@@ -3,7 +3,9 @@
 package deps
 
 import (
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -36,8 +38,36 @@ func IsManifest(file string) bool {
 		strings.HasPrefix(name, "requirements") && path.Ext(name) == ".txt"
 }
 
-// IsFolder reports whether name is the base name of a dependency folder, which
-// is never committed while it is untracked.
-func IsFolder(name string) bool {
-	return slices.Contains(folders, name)
+// IsFolder reports whether name is the usual base name of a dependency folder.
+func IsFolder(name string) bool { return slices.Contains(folders, name) }
+
+// FolderOf returns the dependency folder that name is or lies in, in the worktree at root,
+// or "". Such a folder is never committed. One that tracked accepts is none, whatever its name.
+func FolderOf(root, name string, tracked func(folder string) bool) string {
+	end := 0
+	for part := range strings.SplitAfterSeq(name, "/") {
+		end += len(part)
+		folder := strings.TrimSuffix(name[:end], "/")
+		named := IsFolder(path.Base(folder))
+		if (named || root != "" && strings.HasSuffix(part, "/") && isFile(root, folder, "pyvenv.cfg")) && !tracked(folder) {
+			return name[:end]
+		}
+	}
+	return ""
+}
+
+func isFile(parts ...string) bool {
+	info, err := os.Lstat(filepath.Join(parts...))
+	return err == nil && info.Mode().IsRegular()
+}
+
+// installerPaths are what package managers make besides dependency folders, under names that projects may use for source.
+var installerPaths = []string{"vendor", "deps", "Pods", ".bundle", ".dart_tool", ".husky", ".yarn", ".pnp.cjs", ".pnp.loader.mjs", ".pnp.data.json"}
+
+// IsInstalled reports whether an untracked path that set-up made is a package manager's work.
+func IsInstalled(root, name string) bool {
+	return FolderOf(root, name, func(string) bool { return false }) != "" ||
+		slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool {
+			return slices.Contains(installerPaths, part) || strings.HasSuffix(part, ".egg-info") || IsManifest(part)
+		})
 }

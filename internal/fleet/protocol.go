@@ -59,6 +59,7 @@ type order struct {
 	Request      worker.Request `json:"request"`
 	Setup        string         `json:"setup,omitempty"`
 	SetupTimeout time.Duration  `json:"setup_timeout,omitempty"`
+	Keep         []string       `json:"keep,omitempty"`
 }
 
 // A receipt names the commit that holds the reply. Only the try that Temporal

@@ -35,6 +35,8 @@ type Options struct {
 	// Setup provisions the workers' worktrees.
 	Setup        string
 	SetupTimeout time.Duration
+	// Keep are the globs of caches that stay in them.
+	Keep []string
 }
 
 // A Runner is the worker.Runner that sends attempts to a fleet. It is safe for concurrent use.
@@ -125,7 +127,7 @@ func (r *Runner) dispatch(ctx context.Context, request worker.Request) (ticket, 
 		request.Verifier = &worker.Verifier{Agent: v.Agent, Task: secret.Mask(v.Task), Criteria: v.Criteria}
 	}
 	t := ticket{Protocol: protocol, ID: r.Site.workflowID(request.Key), Remote: r.Remote.name, Queue: r.Site.Server.queue(r.Remote), Ref: r.Site.refs() + request.Key}
-	content, err := exact.Marshal(order{Request: request, Setup: r.Setup, SetupTimeout: r.SetupTimeout})
+	content, err := exact.Marshal(order{Request: request, Setup: r.Setup, SetupTimeout: r.SetupTimeout, Keep: r.Keep})
 	if err != nil {
 		return t, err
 	}

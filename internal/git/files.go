@@ -16,9 +16,9 @@ func (w *Worktree) Reset(ctx context.Context, commit string) error {
 }
 
 // Switch takes a clean worktree from one commit to another, and looks only at
-// the files that differ between them.
-func (w *Worktree) Switch(ctx context.Context, from, to string) error {
-	if w.switchPlain(ctx, from, to) == nil {
+// the changes between them.
+func (w *Worktree) Switch(ctx context.Context, from, to string, changes []Change) error {
+	if len(changes) == 0 || w.switchPlain(ctx, to, changes) == nil {
 		return nil
 	}
 	if _, err := w.command("").run(ctx, "read-tree", "-m", "-u", from, to); err != nil {
@@ -56,16 +56,17 @@ func (w *Worktree) Scan(ctx context.Context, paths ...string) (Scan, error) {
 	return scan, err
 }
 
-// Stage records paths, as they are on disk, in our index and returns its tree.
-// commit is what the index holds, or "" if that is not known.
-func (w *Worktree) Stage(ctx context.Context, commit string, paths []string) (tree string, err error) {
+// Stage records paths, as they are on disk, in our index and returns its tree. commit is what the
+// index holds, or "" if that is not known. verbatim says that a checkout would write the same bytes.
+func (w *Worktree) Stage(ctx context.Context, commit string, paths []string) (tree string, verbatim bool, err error) {
 	if tree, err := w.stagePlain(ctx, commit, paths); err == nil {
-		return tree, nil
+		return tree, true, nil
 	}
 	if err := updateIndex(ctx, w.command(""), paths); err != nil {
-		return "", err
+		return "", false, err
 	}
-	return w.command("").run(ctx, "write-tree")
+	tree, err = w.command("").run(ctx, "write-tree")
+	return tree, false, err
 }
 
 // updateIndex makes c's index hold paths as they are in its folder.
@@ -123,29 +124,25 @@ func (w *Worktree) Revert(ctx context.Context, paths []string) error {
 	return err
 }
 
-// Stray lists the tracked paths that differ from our index, and the others:
-// everything untracked, ignored or not, a folder as one entry ending in a slash.
-func (w *Worktree) Stray(ctx context.Context) (modified, others []string, err error) {
-	out, err := w.command("").run(ctx, "ls-files", "-z", "-t", "--modified", "--others", "--directory")
+// SubmoduleMode is a submodule's mode in a tree.
+const SubmoduleMode = "160000"
+
+// Tracked lists what our index holds.
+func (w *Worktree) Tracked(ctx context.Context) (files, submodules []string, err error) {
+	out, err := w.command("").run(ctx, "ls-files", "-z", "--stage")
 	for _, record := range fields(out) {
-		if record[0] == '?' {
-			others = append(others, record[2:])
+		if _, name, _ := strings.Cut(record, "\t"); strings.HasPrefix(record, SubmoduleMode) {
+			submodules = append(submodules, name)
 		} else {
-			modified = append(modified, record[2:])
+			files = append(files, name)
 		}
 	}
-	return modified, others, err
-}
-
-// Clean removes what is untracked and not ignored, except the paths in keep.
-func (w *Worktree) Clean(ctx context.Context, keep []string) error {
-	_, err := w.command("").run(ctx, cleanArgs("-ffdq", keep)...)
-	return err
+	return files, submodules, err
 }
 
 var patternEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `)
 
-// CleanUnstaged is Clean by the index that commands see, so it spares what they staged.
+// CleanUnstaged removes what is neither ignored nor in the index that commands see, except the paths in keep.
 func (w *Worktree) CleanUnstaged(ctx context.Context, keep []string) error {
 	c := w.command("")
 	c.env = append(c.env, "GIT_INDEX_FILE="+filepath.Join(w.gitDir, "index"))

@@ -113,11 +113,7 @@ func (w *Worktree) stagePlain(ctx context.Context, commit string, paths []string
 }
 
 // switchPlain is Switch.
-func (w *Worktree) switchPlain(ctx context.Context, from, to string) error {
-	changes, err := w.repo.Changes(ctx, from, to)
-	if err != nil || len(changes) == 0 {
-		return err
-	}
+func (w *Worktree) switchPlain(ctx context.Context, to string, changes []Change) error {
 	x, err := w.plainIndex(ctx, to, Paths(changes))
 	if err != nil {
 		return err

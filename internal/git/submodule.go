@@ -111,7 +111,7 @@ func (m *module) children(ctx context.Context) ([]*module, error) {
 }
 
 // SyncSubmodules makes every submodule hold exactly the commit that our index
-// names, ignored files aside. It uses the network only for a commit that the user lacks.
+// names, and what set-up made. It uses the network only for a commit that the user lacks.
 func (w *Worktree) SyncSubmodules(ctx context.Context) error {
 	if !w.HasSubmodules() {
 		return nil
@@ -162,7 +162,15 @@ func (m *module) reset(ctx context.Context) error {
 	if _, err := m.run(ctx, "checkout", "--quiet", "--force", "--detach", m.commit); err != nil {
 		return err
 	}
-	_, err := m.run(ctx, "clean", "-ffdq")
+	// What set-up made stays; see KeepInSubmodules.
+	args := []string{"clean", "-ffdxq"}
+	patterns, _ := os.ReadFile(filepath.Join(m.gitDir, "info", "exclude")) // create has written it
+	for pattern := range strings.Lines(string(patterns)) {
+		if pattern[0] == '/' {
+			args = append(args, "--exclude="+strings.TrimSuffix(pattern, "\n"))
+		}
+	}
+	_, err := m.run(ctx, args...)
 	return err
 }
 

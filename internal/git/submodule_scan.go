@@ -147,7 +147,7 @@ func (m *module) keepInChildren(ctx context.Context) error {
 		if c.name == "" || err != nil || !c.populated() {
 			continue
 		}
-		out, err := c.run(ctx, "ls-files", "-z", "--others", "--directory", "--exclude-standard")
+		out, err := c.run(ctx, "ls-files", "-z", "--others", "--directory", "--exclude-from="+file)
 		if err != nil {
 			return err
 		}

@@ -4,8 +4,6 @@ import (
 	"context"
 	"encoding/hex"
 	"errors"
-	"io/fs"
-	"path"
 	"slices"
 	"strings"
 )
@@ -153,18 +151,4 @@ func (r *Repo) mergeDisjoint(ctx context.Context, base, ours, theirs string) ([]
 		merged = replace(merged, name, t)
 	}
 	return merged, nil
-}
-
-// Holds reports whether commit has a file or folder at name, without reading it.
-func (r *Repo) Holds(ctx context.Context, commit, name string) (bool, error) {
-	dir, base := path.Split(name)
-	id, _, err := r.object(ctx, commit+":"+dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
-	} else if err != nil {
-		return false, err
-	}
-	entries, err := r.readTree(ctx, id)
-	_, found := lookup(entries, base)
-	return found, err
 }

@@ -24,6 +24,8 @@ const (
 	ownIndex = "ralph-fanout.index"
 	// cryptDir is git-crypt's folder in a git directory.
 	cryptDir = "git-crypt"
+	// ownListing is where the worktree's user keeps what it knows of the files.
+	ownListing = "ralph-fanout.files"
 	// reftableStub is what the file HEAD names when refs are not kept in files.
 	reftableStub = "refs/heads/.invalid"
 )
@@ -221,7 +223,13 @@ func RemoveAll(path string) error {
 }
 
 // kept is what a worktree's git directory holds when no operation is under way.
-var kept = []string{"HEAD", "commondir", "gitdir", "logs", "modules", "reftable", "refs", "lfs", cryptDir, ownMarker, ownIndex}
+var kept = []string{"HEAD", "commondir", "gitdir", "logs", "modules", "reftable", "refs", "lfs", cryptDir, ownMarker, ownIndex, ownListing}
+
+// IndexPath is the file of our index.
+func (w *Worktree) IndexPath() string { return filepath.Join(w.gitDir, ownIndex) }
+
+// ListingPath is a file that lasts as long as the worktree, outside it.
+func (w *Worktree) ListingPath() string { return filepath.Join(w.gitDir, ownListing) }
 
 // Detach makes the worktree's HEAD commit and its index ours, and forgets any
 // merge, rebase or lock that was left behind. It changes no file of the checkout.

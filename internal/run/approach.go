@@ -78,7 +78,7 @@ func (s *Session) readApproach(ctx context.Context) error {
 }
 
 func (s *Session) checkRules() error {
-	if err := gate.CheckGlobs(slices.Concat(s.Settings.Protect, s.Settings.Allow, s.Settings.Copy)); err != nil {
+	if err := gate.CheckGlobs(slices.Concat(s.Settings.Protect, s.Settings.Allow, s.Settings.Copy, s.Settings.Keep)); err != nil {
 		return err
 	}
 	return lockfile.Rules{Regenerate: s.Settings.Regenerate, Union: s.Settings.Union}.Check()

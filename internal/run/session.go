@@ -199,7 +199,7 @@ func (s *Session) openPool(ctx context.Context) (err error) {
 }
 
 func (s *Session) poolOptions() worktree.Options {
-	return worktree.Options{Repo: s.repo.Root, Dir: s.Settings.WorktreeDir,
+	return worktree.Options{Repo: s.repo.Root, Dir: s.Settings.WorktreeDir, Keep: s.Settings.Keep, Project: s.spec.Project,
 		Setup: s.Settings.Setup, SetupTimeout: s.Settings.GateTimeout, Copy: slices.Concat(s.Settings.Copy, s.hookCopies(), s.vendored())}
 }
 

@@ -1,2 +1,0 @@
-// Package watch tells which files of a folder were touched, without looking at them all.
-package watch
