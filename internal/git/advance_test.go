@@ -164,3 +164,16 @@ func TestLeftovers(t *testing.T) {
 		}
 	}
 }
+
+func TestLandingInSparseCheckout(t *testing.T) {
+	dir, repo, m := landing(t)
+	dir.Git("sparse-checkout", "set", "--cone", "--sparse-index", "elsewhere")
+	if err := repo.MoveBranch(t.Context(), m); err != nil {
+		t.Fatal(err)
+	}
+	content, _ := os.ReadFile(filepath.Join(dir.Dir, "b"))
+	_, err := os.Stat(filepath.Join(dir.Dir, "new"))
+	if status := dir.Git("status", "--porcelain"); status != "" || string(content) != "second" || err == nil {
+		t.Errorf("b holds %q, new is %v, and the status is:\n%s", content, err, status)
+	}
+}
