@@ -14,6 +14,10 @@ type Verification struct {
 	Commit  string
 	Gates   []Gate
 	Timeout time.Duration
+	// Fresh runs them in a new worktree in place of the merger's.
+	Fresh bool
+	// Without are caches, as Pool.Kept names them, to remove first from the merger's.
+	Without []string
 	// OnGate, if set, is told of each gate as it starts.
 	OnGate func(Gate)
 	// OnResult, if set, is told of each gate as it ends, with a nil Failure if it passed.
@@ -28,7 +32,11 @@ func (l *Local) Verify(ctx context.Context, v Verification) (passed int, failure
 	if len(v.Gates) == 0 {
 		return 0, nil, nil
 	}
-	slot, err := l.pool.Acquire(ctx, worktree.Merge)
+	role := worktree.Merge
+	if v.Fresh {
+		role = worktree.Spare
+	}
+	slot, err := l.pool.Acquire(ctx, role)
 	if err != nil {
 		return 0, nil, err
 	}
@@ -40,6 +48,11 @@ func (l *Local) Verify(ctx context.Context, v Verification) (passed int, failure
 	defer func() { err = errors.Join(err, log.Close()) }()
 	log.Printf("%s: verifying %s", time.Now().Format(time.DateTime), v.Commit)
 
+	if v.Fresh || len(v.Without) > 0 {
+		if err := slot.Discard(ctx, v.Without...); err != nil {
+			return 0, nil, err
+		}
+	}
 	err = slot.Checkout(ctx, v.Commit)
 	if setup, ok := errors.AsType[*worktree.SetupError](err); ok {
 		return 0, new(setupFailure(setup)), nil

@@ -93,7 +93,10 @@ func (s *Session) Drive(ctx context.Context, observer Observer) error {
 	defer l.dropProof()
 	defer l.preparing.Wait()
 	defer l.interrupt()
-	s.onGate = func(g worker.Gate) { l.post(func() { l.mergerGate(g.Command) }) }
+	s.onGate = func(g worker.Gate) {
+		kept := s.pool.Kept()
+		l.post(func() { l.mergerGate(g.Command); l.noteKept(kept) })
+	}
 
 	rendering, stopRendering := context.WithCancel(l.ctx)
 	var group errgroup.Group
@@ -210,6 +213,9 @@ func (l *loop) step() *state.Stop {
 	}
 	if d.Prove != nil {
 		l.startProof(*d.Prove)
+	}
+	if d.Audit {
+		l.startAudit()
 	}
 	if d.ProveMerged {
 		l.proveMerged()
