@@ -100,6 +100,8 @@ var pythonProject = map[string]string{
 // near from beside the checkout, a plain package, and a command that runs $python.
 const install = `mkdir -p "$site" "$bin" "$PWD two"
 echo "$PWD/src" >"$site/__editable__.shop-1.pth"
+mkdir "$site/shop-1.dist-info"; echo "{\"url\": \"file://$PWD\"}" >"$site/shop-1.dist-info/direct_url.json"
+printf '%s,,\r\n' "$site/__editable__.shop-1.pth" "$bin/where" >"$site/shop-1.dist-info/RECORD"
 echo "$PWD two" >"$site/near.pth"; touch "$PWD two/near.py" "$site/plain.py"
 echo 'import __editable___till_finder' >"$site/__editable__.till-1.pth"
 cat >"$site/__editable___till_finder.py" <<E
@@ -125,7 +127,7 @@ func TestPythonImportsTheWorktree(t *testing.T) {
 		name, env, before, command string
 		active                     bool
 	}{
-		{name: "inside", env: "$PWD/tools/py", command: "tools/py/bin/where"},
+		{name: "inside", env: "$PWD/tools/py", command: "PATH=$PWD/tools/py/bin:$PATH; where"},
 		{name: "inside and active", env: "$PWD/.direnv/python-3", active: true, command: "where"},
 		{name: "activated by the command", env: "$PWD/env", command: ". env/bin/activate; where"},
 		{name: "linked", env: "$HOME/env", before: `ln -s "$HOME/env" .venv`, command: ". .venv/bin/activate; where"},
@@ -152,6 +154,9 @@ func TestPythonImportsTheWorktree(t *testing.T) {
 			if c.active {
 				u.want(s, `python3 -c 'import shop, till, near; shop.where(); till.where()'; `+pollute, imported)
 			}
+			// An installer begins by deleting the files that the package's record names.
+			u.want(s, c.command+` >/dev/null; python3 -c 'import importlib.metadata as m; [f.locate().unlink() for f in m.files("shop")]'
+				python3 -c 'import shop' 2>/dev/null || echo gone`, "gone")
 			if changed := s.pool.ChangedEnvironments(); len(changed) > 0 {
 				t.Errorf("the user's environment has changed: %q", changed)
 			}

@@ -47,7 +47,7 @@ var languages = []language{
 	// The gate's install would point the user's environment at a worktree.
 	{name: "venv outside", project: "python", tools: "python3", install: "env=$PWD.env; " + pipInstall, gate: "python3 -m pip install -q -e . && " + unittest, units: pythonUnits},
 	{name: "uv", project: "python", tools: "python3 uv", install: backend("uv_build", "uv_build") + "export UV_OFFLINE=1; uv sync -q", gate: "uv run --frozen " + unittest, units: pythonUnits},
-	{name: "Poetry", project: "python", tools: "python3 poetry", install: backend("poetry-core", "poetry.core.masonry.api") + "poetry install -q", gate: "poetry run " + unittest, units: pythonUnits},
+	{name: "Poetry", project: "python", tools: "python3 poetry", install: backend("poetry-core", "poetry.core.masonry.api") + "poetry install -q", gate: "poetry install -q && poetry run " + unittest, units: pythonUnits},
 	{name: "Rust", project: "rust", tools: "cargo rustc cc as ld", install: "export CARGO_TARGET_DIR=$PWD.target CARGO_NET_OFFLINE=true", gate: "cargo test -q", units: "src/[abc].rs"},
 	{name: "Go", project: "go", tools: "go", install: "export CGO_ENABLED=0 GOFLAGS=-trimpath", gate: "go test ./...", units: "[abc].go", detected: true},
 	{name: "TypeScript", project: "typescript", tools: "node npm tsc", units: "packages/lib/src/[abc].ts", gate: "npm test", detected: true,
@@ -76,7 +76,7 @@ func TestWorkloadLanguages(t *testing.T) {
 			out := w.run(0, "sh", "-ec", "cd repo; git init -q\n"+l.install+`
 				sh -c "$GATE"; git add -A; git commit -qm start
 				ralph-fanout migrate "$UNITS" --branch work -j 2 --attempts 1 --canary 0 --agent-cmd "$AGENT"`+flags+` 2>&1 || echo "exit $?"`)
-			if !strings.HasSuffix(out, "exit 1") || strings.Contains(strings.ToLower(out), "warning") {
+			if !strings.HasSuffix(out, "exit 1") || strings.Contains(strings.ToLower(out), "warning") || strings.Contains(out, "packages changed") {
 				t.Errorf("want exit 1 and no warning:\n%s", out)
 			}
 			w.dir = filepath.Join(w.dir, "repo")

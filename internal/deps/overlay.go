@@ -114,6 +114,9 @@ func inheritPaths(from, to string, m move) (err error) {
 		if origin, _ := os.ReadFile(file); !slices.Equal(origin, m.inText(origin)) { // unreadable, it names nothing
 			record := filepath.Join(to, filepath.Base(filepath.Dir(file)))
 			err = errors.Join(err, Copy(context.Background(), filepath.Dir(file), record), rewrite(file, filepath.Join(record, filepath.Base(file)), m.inText))
+			for _, list := range glob(record, "RECORD") {
+				err = errors.Join(err, rewrite(list, list, newMove(from, to).ownFiles))
+			}
 		}
 	}
 	return err

@@ -36,7 +36,27 @@ func (m move) repointVenv(original, env string) error {
 			return err
 		}
 	}
+	for _, file := range glob(env, "lib/*/site-packages/*.dist-info/RECORD") {
+		if err := rewrite(file, file, own.ownFiles); err != nil {
+			return err
+		}
+	}
 	return nil
+}
+
+// ownFiles moves a package's list of its files, and drops those that then lie elsewhere.
+// Poetry lists them by their full paths, and deletes them when it installs again.
+func (m move) ownFiles(record []byte) []byte {
+	kept := []byte{}
+	for line := range bytes.Lines(record) {
+		if bytes.HasPrefix(bytes.TrimPrefix(line, []byte(`"`)), []byte("/")) {
+			if line = m.inText(line); !bytes.Contains(line, []byte(m.to+"/")) {
+				continue
+			}
+		}
+		kept = append(kept, line...)
+	}
+	return kept
 }
 
 var activatedPath = regexp.MustCompile(`(?m)^(\s*(?:export )?VIRTUAL_ENV=)["']?/.*$`)
