@@ -37,7 +37,7 @@ func (p Project) in(dir string) readFunc {
 // folders lists the root, the project's folder, and those between, from the top.
 func (p Project) folders() []string {
 	dirs := []string{path.Clean(p.Dir)}
-	for dirs[0] != "." {
+	for dirs[0] != path.Dir(dirs[0]) {
 		dirs = slices.Insert(dirs, 0, path.Dir(dirs[0]))
 	}
 	return dirs

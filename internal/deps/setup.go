@@ -12,14 +12,6 @@ import (
 
 type readFunc = func(path string) ([]byte, error)
 
-// Setup returns the command that installs a project's dependencies, or "" if
-// none applies. read takes a path from the project's root. The command never
-// writes a lockfile, which would land with the next unit.
-func Setup(read func(path string) ([]byte, error)) string {
-	commands := []string{nodeSetup(read), uvSetup(read)}
-	return strings.Join(slices.DeleteFunc(commands, func(c string) bool { return c == "" }), " && ")
-}
-
 type manager struct {
 	name             string
 	lockfiles        []string

@@ -1,7 +1,6 @@
 package deps
 
 import (
-	"io/fs"
 	"strings"
 	"testing"
 )
@@ -33,12 +32,7 @@ func TestSetup(t *testing.T) {
 		{files{"pyproject.toml": "", "uv.lock": "", "package.json": needs, "bun.lock": ""}, "bun install --frozen-lockfile && uv sync --frozen"},
 	}
 	for _, tt := range tests {
-		got := Setup(func(path string) ([]byte, error) {
-			if content, ok := tt.project[path]; ok {
-				return []byte(content), nil
-			}
-			return nil, fs.ErrNotExist
-		})
+		got := tree(tt.project).project("").Install()
 		if !strings.HasPrefix(got, tt.want) || (got == "") != (tt.want == "") {
 			t.Errorf("%v: got %q, want %q", tt.project, got, tt.want)
 		}

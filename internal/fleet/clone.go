@@ -46,7 +46,7 @@ type clone struct {
 }
 
 type provision struct {
-	setup string
+	setup, project string
 	// keep is the globs of caches, a line each.
 	keep    string
 	timeout time.Duration
@@ -150,12 +150,12 @@ func (c *clone) fetchOrder(ctx context.Context, t ticket) ([]byte, error) {
 func (c *clone) runner(ctx context.Context, o order) (local *worker.Local, release func(), err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	want := provision{cmp.Or(o.Setup, c.options.Setup), strings.Join(o.Keep, "\n"), o.SetupTimeout}
+	want := provision{cmp.Or(o.Setup, c.options.Setup), o.Project, strings.Join(o.Keep, "\n"), o.SetupTimeout}
 	b := c.benches[want]
 	if b == nil {
 		c.closeIdle() // the new pool takes over their worktrees
 		b = &bench{}
-		if b.pool, err = worktree.Open(ctx, worktree.Options{Repo: c.dir, Dir: c.options.Dir, Setup: want.setup, SetupTimeout: want.timeout, Copy: c.options.Copy, Keep: o.Keep}); err != nil {
+		if b.pool, err = worktree.Open(ctx, worktree.Options{Repo: c.dir, Dir: c.options.Dir, Project: want.project, Setup: want.setup, SetupTimeout: want.timeout, Copy: c.options.Copy, Keep: o.Keep}); err != nil {
 			return nil, nil, err
 		}
 		if b.local, err = worker.NewLocal(ctx, worker.LocalOptions{Repo: c.dir, Pool: b.pool, LogDir: string(c.logs), Jobs: c.options.Jobs, GateJobs: c.options.GateJobs}); err != nil {

@@ -59,6 +59,7 @@ type order struct {
 	Request      worker.Request `json:"request"`
 	Setup        string         `json:"setup,omitempty"`
 	SetupTimeout time.Duration  `json:"setup_timeout,omitempty"`
+	Project      string         `json:"project,omitempty"`
 	Keep         []string       `json:"keep,omitempty"`
 }
 

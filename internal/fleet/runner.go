@@ -35,6 +35,8 @@ type Options struct {
 	// Setup provisions the workers' worktrees.
 	Setup        string
 	SetupTimeout time.Duration
+	// Project is the folder that the default set-up is for.
+	Project string
 	// Keep are the globs of caches that stay in them.
 	Keep []string
 }
@@ -127,7 +129,7 @@ func (r *Runner) dispatch(ctx context.Context, request worker.Request) (ticket, 
 		request.Verifier = &worker.Verifier{Agent: v.Agent, Task: secret.Mask(v.Task), Criteria: v.Criteria}
 	}
 	t := ticket{Protocol: protocol, ID: r.Site.workflowID(request.Key), Remote: r.Remote.name, Queue: r.Site.Server.queue(r.Remote), Ref: r.Site.refs() + request.Key}
-	content, err := exact.Marshal(order{Request: request, Setup: r.Setup, SetupTimeout: r.SetupTimeout, Keep: r.Keep})
+	content, err := exact.Marshal(order{Request: request, Setup: r.Setup, SetupTimeout: r.SetupTimeout, Keep: r.Keep, Project: r.Project})
 	if err != nil {
 		return t, err
 	}

@@ -50,7 +50,7 @@ func (s *Session) openFleet(ctx context.Context) (err error) {
 
 func (s *Session) connect(ctx context.Context, site fleet.Site, remote fleet.Remote) (*fleet.Runner, error) {
 	return fleet.Open(ctx, fleet.Options{Site: site, Remote: remote, Repo: s.repo, Local: s.local, Logs: s.Store.Logs(s.Run.ID),
-		Setup: s.Settings.Setup, SetupTimeout: s.Settings.GateTimeout, Keep: s.Settings.Keep})
+		Project: s.spec.Project, Setup: s.Settings.Setup, SetupTimeout: s.Settings.GateTimeout, Keep: s.Settings.Keep})
 }
 
 func (s *Session) runner() worker.Runner {
