@@ -111,6 +111,7 @@ linters:
             - iter$
             - maps$
             - math$
+            - path$
             - slices$
             - sort$
             - strconv$

@@ -10,7 +10,6 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 	"github.com/ralph-fanout/ralph-fanout/internal/triage"
-	"github.com/ralph-fanout/ralph-fanout/internal/view"
 	"github.com/ralph-fanout/ralph-fanout/worker"
 )
 
@@ -89,8 +88,7 @@ func (l *loop) audited(v sched.Verdict, failure *worker.Failure) {
 	case i < 0:
 		lines = append(lines, fmt.Sprintf("The first bad commit is %.10s, which no unit made.", v.FirstBad))
 	default:
-		id := r.Units[i].ID
-		lines = append(lines, fmt.Sprintf("The first bad unit is %s (%.10s). To have it done again: %s", text.Name(id), v.FirstBad, view.Command(r, "retry", id)))
+		lines = append(lines, fmt.Sprintf("The first bad unit is %s (%.10s).", text.Name(r.Units[i].ID), v.FirstBad))
 	}
 	if len(v.Caches) > 0 {
 		lines = append(lines, "The cache at fault is "+text.List(v.Caches)+": the gates passed only with what an earlier commit left there. "+

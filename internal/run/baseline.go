@@ -118,7 +118,10 @@ func (l *loop) judgeBaseline(b baseline) {
 	l.markGreen(b.green)
 	red := func(failures ...worker.Failure) *state.Stop {
 		stop := l.redTip(failures...)
-		stop.Detail += b.differences
+		// A gate that has passed in the worktree before is not red for being there.
+		if slices.ContainsFunc(failures, func(f worker.Failure) bool { return !l.Run.Green[f.Gate] }) {
+			stop.Detail += b.differences
+		}
 		return stop
 	}
 	switch {
