@@ -35,6 +35,7 @@ func TestFleet(t *testing.T) {
 		{"KilledCoordinator", 4, fleetKilledCoordinator},
 		{"CarriedOnLocally", 1, fleetCarriedOnLocally},
 		{"StopNow", 1, fleetStopNow},
+		{"ChecksTheGates", 2, fleetChecksTheGates},
 		{"Drain", 2, fleetDrain},
 		{"WaitsForItsOwnWorker", 2, fleetWaits},
 		{"CleanEndsAttempts", 1, fleetClean},
@@ -201,6 +202,15 @@ echo half >> "$RALPH_FILE"; echo $$ > "$WORK/calls"; exec sleep 300`)
 	if s := l.status(); s.CostUSD == nil || s.Units[0].Attempts != 1 {
 		t.Errorf("the cost is %v, after %d attempts", s.CostUSD, s.Units[0].Attempts)
 	}
+}
+
+// The gate reads one file, and only until its cache exists. The coordinator's proof and audit show both.
+func fleetChecksTheGates(_ *testing.T, l *fleetLab) {
+	l.sh("echo stale > .gitignore; git add .gitignore; git commit -qm ignore")
+	l.worker("a")
+	l.ralph("migrate", "src/*", "--branch", "out", "--temporal", l.server.address, "--remote", l.remote, "--agent-cmd", "echo BAD > {file}", "--keep", "stale",
+		"--gate", "true", "--merge-gate", "test -e stale/passed || { ! grep BAD src/f2.txt && mkdir -p stale && touch stale/passed; }", "-j", "1",
+	).exits(3, "Nothing reads src/f1.txt", "first bad unit is src/f2.txt", "cache at fault is stale/")
 }
 
 func fleetDrain(_ *testing.T, l *fleetLab) {
