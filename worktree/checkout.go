@@ -35,7 +35,8 @@ func (s *Slot) checkoutFiles(ctx context.Context, commit string) error {
 	if err := s.saveLeftovers(ctx); err != nil {
 		return err
 	}
-	if !s.discarded && s.reuse(ctx, commit) == nil {
+	// Another set-up may find in the caches what it would otherwise be seen to make.
+	if l := s.lease; !s.discarded && (l.Installed == "" || l.Setup == s.pool.options.Setup) && s.reuse(ctx, commit) == nil {
 		return nil
 	}
 	if s.at, s.files = "", nil; ctx.Err() != nil {
@@ -238,7 +239,8 @@ func (s *Slot) changes(ctx context.Context, from, to string, matters func(git.Ch
 func (s *Slot) rebuild(ctx context.Context, commit string) error {
 	s.forgetTree()
 	s.synced, s.copied = "", false
-	s.lease.record = record{Role: s.role}
+	// What set-up did outside the worktree stays done.
+	s.lease.record = record{Role: s.role, Setup: s.lease.Setup, Steps: s.lease.Steps}
 	if err := s.lease.save(); err != nil {
 		return err
 	}

@@ -73,7 +73,8 @@ func (s *Slot) findEdits(ctx context.Context, owner Owner) (edits, error) {
 	tracked := s.trackedFolders(ctx, owner.Base, scan.Modified)
 	found.stranded, found.paths = stranded, slices.Concat(scan.Modified, modules.Moved)
 	for i, name := range slices.Concat(scan.Untracked, scan.Ignored) {
-		if within(provided, name) {
+		// The disk may still spell a name as the index no longer does.
+		if within(provided, name) || recased[name] != "" {
 			continue
 		}
 		if cache := s.pool.caches.Holding(s.dir, name, tracked); cache != "" {

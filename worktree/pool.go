@@ -83,15 +83,11 @@ type Pool struct {
 
 // Open prepares a pool. Worktrees are made when they are first needed.
 func Open(ctx context.Context, o Options) (*Pool, error) {
-	caches := deps.Caches{Keep: o.Keep}
-	if err := caches.Check(); err != nil {
-		return nil, err
-	}
 	repo, err := git.Open(ctx, o.Repo)
 	if err != nil {
 		return nil, err
 	}
-	p := &Pool{options: o, repo: repo, caches: caches, kept: map[string]bool{}}
+	p := &Pool{options: o, repo: repo, caches: deps.Caches{Keep: o.Keep}, kept: map[string]bool{}}
 	p.env = p.neutralEnv(ctx)
 	p.sources = sync.OnceValues(func() (sources, error) { return p.findSources(context.WithoutCancel(ctx)) })
 	if !repo.Bare {

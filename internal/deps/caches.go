@@ -1,7 +1,6 @@
 package deps
 
 import (
-	"fmt"
 	"os"
 	"path"
 	"path/filepath"
@@ -24,16 +23,6 @@ var installed = []string{".cache", ".tmp", ".vite", ".vite-temp", ".vitest"}
 type Caches struct {
 	// Keep are the user's globs.
 	Keep []string
-}
-
-// Check says which of the globs is none.
-func (c Caches) Check() error {
-	for _, glob := range c.Keep {
-		if !doublestar.ValidatePattern(glob) || !filepath.IsLocal(glob) {
-			return fmt.Errorf("--keep %s is no glob of paths in the repository; write it from the root, as in 'build/cache' or '**/.ccache'", glob)
-		}
-	}
-	return nil
 }
 
 // Has reports whether name is a cache in the worktree at root.
@@ -74,7 +63,8 @@ func (c Caches) HasInside(name string) bool {
 
 func (c Caches) keeps(name string) bool {
 	return slices.ContainsFunc(c.Keep, func(glob string) bool {
-		return doublestar.MatchUnvalidated(path.Clean(glob), strings.TrimSuffix(name, "/"))
+		matched, _ := doublestar.Match(path.Clean(glob), strings.TrimSuffix(name, "/")) // a bad glob keeps nothing
+		return matched
 	})
 }
 

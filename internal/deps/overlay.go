@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"hash/fnv"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -147,23 +145,6 @@ func (in interpreter) inheritScripts(from, env string) (err error) {
 		}
 	}
 	return err
-}
-
-// Fingerprint changes when anything in the overlays at dir does, bytecode aside.
-func Fingerprint(dir string) uint64 {
-	sum := fnv.New64a()
-	_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Name() == "__pycache__" {
-			return filepath.SkipDir
-		}
-		if fmt.Fprint(sum, name, err); err == nil && !entry.IsDir() {
-			if info, err := entry.Info(); err == nil {
-				fmt.Fprint(sum, info.Size(), info.Mode(), info.ModTime().UnixNano())
-			}
-		}
-		return nil
-	})
-	return sum.Sum64()
 }
 
 // isScript spares us reading all of /usr/bin.

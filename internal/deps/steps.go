@@ -96,18 +96,15 @@ type Need struct {
 // Due returns the indexes of the steps that must run.
 func Due(steps []Step, need Need) []int {
 	var due []int
-	derived := false
 	for i, step := range steps {
 		run := need.NewManifests || step.Kind == "" && need.Reinstalled
 		switch {
 		case step.Default:
 			run = need.NewManifests || need.Reinstalled && !need.Copied
 		case step.Kind == Installing:
-			// It may install what an earlier step derives.
-			run = run || need.Reinstalled || derived && !step.Superseded
+			run = run || need.Reinstalled
 		case step.Kind == Deriving:
 			run = run || need.Reinstalled || need.NewTree
-			derived = derived || run && !step.Guessed
 		}
 		if run {
 			due = append(due, i)

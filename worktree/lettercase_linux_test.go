@@ -1,0 +1,96 @@
+package worktree_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hanwen/go-fuse/v2/fuse"
+	"github.com/hanwen/go-fuse/v2/fuse/nodefs"
+	"github.com/hanwen/go-fuse/v2/fuse/pathfs"
+)
+
+// caseInsensitiveDir returns a folder that keeps the case of names and ignores it in look-ups, as macOS does.
+func caseInsensitiveDir(t *testing.T) string {
+	below, dir := t.TempDir(), t.TempDir()
+	files := pathfs.NewPathNodeFs(folding{pathfs.NewLoopbackFileSystem(below), below}, nil)
+	server, err := fuse.NewServer(nodefs.NewFileSystemConnector(files.Root(), &nodefs.Options{}).RawFS(), dir, &fuse.MountOptions{DirectMount: true})
+	if err != nil {
+		t.Skip("cannot mount a FUSE file system: ", err)
+	}
+	go server.Serve()
+	t.Cleanup(func() { _ = server.Unmount() })
+	if err := server.WaitMount(); err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+type folding struct {
+	pathfs.FileSystem
+	root string
+}
+
+// stored is how name is spelled on the disk.
+func (f folding) stored(name string) (found string) {
+	for part := range strings.SplitSeq(name, "/") {
+		entries, _ := os.ReadDir(filepath.Join(f.root, found))
+		for _, e := range entries {
+			if strings.EqualFold(e.Name(), part) {
+				part = e.Name()
+			}
+		}
+		found = filepath.Join(found, part)
+	}
+	return found
+}
+
+func (f folding) GetAttr(name string, c *fuse.Context) (*fuse.Attr, fuse.Status) {
+	return f.FileSystem.GetAttr(f.stored(name), c)
+}
+
+func (f folding) Access(name string, mode uint32, c *fuse.Context) fuse.Status {
+	return f.FileSystem.Access(f.stored(name), mode, c)
+}
+
+func (f folding) Chmod(name string, mode uint32, c *fuse.Context) fuse.Status {
+	return f.FileSystem.Chmod(f.stored(name), mode, c)
+}
+
+func (f folding) Utimens(name string, read, written *time.Time, c *fuse.Context) fuse.Status {
+	return f.FileSystem.Utimens(f.stored(name), read, written, c)
+}
+
+func (f folding) Truncate(name string, size uint64, c *fuse.Context) fuse.Status {
+	return f.FileSystem.Truncate(f.stored(name), size, c)
+}
+
+func (f folding) Open(name string, flags uint32, c *fuse.Context) (nodefs.File, fuse.Status) {
+	return f.FileSystem.Open(f.stored(name), flags, c)
+}
+
+func (f folding) Create(name string, flags, mode uint32, c *fuse.Context) (nodefs.File, fuse.Status) {
+	return f.FileSystem.Create(f.stored(name), flags, mode, c)
+}
+
+func (f folding) OpenDir(name string, c *fuse.Context) ([]fuse.DirEntry, fuse.Status) {
+	return f.FileSystem.OpenDir(f.stored(name), c)
+}
+
+func (f folding) Mkdir(name string, mode uint32, c *fuse.Context) fuse.Status {
+	return f.FileSystem.Mkdir(f.stored(name), mode, c)
+}
+
+func (f folding) Rmdir(name string, c *fuse.Context) fuse.Status {
+	return f.FileSystem.Rmdir(f.stored(name), c)
+}
+
+func (f folding) Unlink(name string, c *fuse.Context) fuse.Status {
+	return f.FileSystem.Unlink(f.stored(name), c)
+}
+
+func (f folding) Rename(from, to string, c *fuse.Context) fuse.Status {
+	return f.FileSystem.Rename(f.stored(from), filepath.Join(f.stored(filepath.Dir(to)), filepath.Base(to)), c)
+}
