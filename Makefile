@@ -70,11 +70,12 @@ test-race:
 test-slow:
 	$(call go,test) -tags slow -run TestSlow -parallel 4 ./cmd/ralph-fanout
 
-# Kills real runs at random, and then at every journal write, file write and git call.
+# Kills real runs at random, and then at every journal write, file write and git call; then holds 1,000 landings against plain git.
 KILLS ?= 1000
 SEED  ?= 1
 soak:
 	$(call go,test) ./cmd/ralph-fanout -run '^TestCrash$$' -v -parallel 4 -timeout 0 -soak $(KILLS) -crash-seed $(SEED)
+	$(call go,test) ./worktree -run AgainstPlainGit -timeout 0 -landings 1000 -seed $(SEED)
 
 lint: $(LINT)
 	CGO_ENABLED=0 GOFLAGS=-trimpath $(LINT) run $(PKGS)
