@@ -14,8 +14,8 @@ import (
 // A user has a checkout, an empty home, and only the system's programs and the named ones.
 type user struct {
 	*gittest.Repo
-	t    *testing.T
-	home string
+	t           *testing.T
+	home, setup string
 }
 
 func newUser(t *testing.T, files map[string]string, programs ...string) *user {
@@ -61,7 +61,7 @@ func (u *user) sh(script string) string {
 // slot checks HEAD out in a new pool, whose folder has a space in its name.
 func (u *user) slot() *Slot {
 	u.t.Helper()
-	pool, err := Open(u.t.Context(), Options{Repo: u.Dir, Dir: filepath.Join(u.home, "my trees")})
+	pool, err := Open(u.t.Context(), Options{Repo: u.Dir, Dir: filepath.Join(u.home, "my trees"), Setup: u.setup})
 	if err != nil {
 		u.t.Fatal(err)
 	}
@@ -164,22 +164,17 @@ func TestPythonImportsTheWorktree(t *testing.T) {
 	}
 }
 
-func TestOverlayForgetsWhatACommandInstalled(t *testing.T) {
+func TestOverlayKeepsOnlyWhatSetupInstalled(t *testing.T) {
 	u := newUser(t, pythonProject, "python3")
 	site := u.sh("env=$HOME/env\n" + inVenv + `echo "$site"`)
 	t.Setenv("PATH", u.home+"/env/bin:"+os.Getenv("PATH"))
+	u.setup = strings.ReplaceAll(pollute, "extra", "needed")
 	s := u.slot()
-	restore := func(want bool) {
-		t.Helper()
-		if remade, err := s.restoreEnv(); err != nil || remade != want {
-			t.Fatalf("made again: %v, %v; want %v", remade, err, want)
-		}
-	}
-	u.want(s, "python3 -c 'import json'", "")
-	restore(false)
 	u.want(s, pollute, "")
-	restore(true)
-	u.want(s, "python3 -c 'import extra' 2>/dev/null || echo gone", "gone")
+	if err := s.Checkout(t.Context(), u.Head()); err != nil {
+		t.Fatal(err)
+	}
+	u.want(s, "python3 -c 'import needed'; python3 -c 'import extra' 2>/dev/null || echo gone", "gone")
 
 	// A command that names the user's environment cannot be kept from it.
 	u.want(s, `PATH=$HOME/env/bin; `+pollute, "")

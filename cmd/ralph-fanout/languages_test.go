@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -26,6 +27,8 @@ type language struct {
 	// install runs in the checkout and in a fresh clone. Later commands run in its shell.
 	install, gate string
 	units         string
+	// reinstall is run by the agent of c, and must leave the user's environment alone.
+	reinstall string
 	// detected says that the run is to find the gate itself.
 	detected bool
 }
@@ -44,10 +47,9 @@ func backend(requires, module string) string {
 
 var languages = []language{
 	{name: "venv", project: "python", tools: "python3", install: "env=$PWD/.venv; " + pipInstall, gate: unittest, units: pythonUnits},
-	// The gate's install would point the user's environment at a worktree.
-	{name: "venv outside", project: "python", tools: "python3", install: "env=$PWD.env; " + pipInstall, gate: "python3 -m pip install -q -e . && " + unittest, units: pythonUnits},
+	{name: "venv outside", project: "python", tools: "python3", install: "env=$PWD.env; " + pipInstall, gate: unittest, reinstall: "python3 -m pip install -q -e .", units: pythonUnits},
 	{name: "uv", project: "python", tools: "python3 uv", install: backend("uv_build", "uv_build") + "export UV_OFFLINE=1; uv sync -q", gate: "uv run --frozen " + unittest, units: pythonUnits},
-	{name: "Poetry", project: "python", tools: "python3 poetry", install: backend("poetry-core", "poetry.core.masonry.api") + "poetry install -q", gate: "poetry install -q && poetry run " + unittest, units: pythonUnits},
+	{name: "Poetry", project: "python", tools: "python3 poetry", install: backend("poetry-core", "poetry.core.masonry.api") + "poetry install -q", gate: "poetry run " + unittest, reinstall: "poetry install -q", units: pythonUnits},
 	{name: "Rust", project: "rust", tools: "cargo rustc cc as ld", install: "export CARGO_TARGET_DIR=$PWD.target CARGO_NET_OFFLINE=true", gate: "cargo test -q", units: "src/[abc].rs"},
 	{name: "Go", project: "go", tools: "go", install: "export CGO_ENABLED=0 GOFLAGS=-trimpath", gate: "go test ./...", units: "[abc].go", detected: true},
 	{name: "TypeScript", project: "typescript", tools: "node npm tsc", units: "packages/lib/src/[abc].ts", gate: "npm test", detected: true,
@@ -68,7 +70,7 @@ func TestWorkloadLanguages(t *testing.T) {
 				t.Fatal(err)
 			}
 			w.env = append(w.env, "GATE="+l.gate, "UNITS="+l.units,
-				`AGENT=case {file} in *.py) echo '# done' ;; *) echo '// done' ;; esac >>{file}; [ {stem} != b ] || perl -pi -e s/2/7/ {file}`)
+				"AGENT=[ {stem} != c ] || "+cmp.Or(l.reinstall, "true")+` || exit; case {file} in *.py) echo '# done' ;; *) echo '// done' ;; esac >>{file}; [ {stem} != b ] || perl -pi -e s/2/7/ {file}`)
 			flags := ` --gate "$GATE"`
 			if l.detected {
 				flags = ""
