@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/ralph-fanout/ralph-fanout/internal/proc"
 )
 
 // Installs is what the user's environments held at one time: for each folder, its entries and their versions.
@@ -20,7 +21,7 @@ func ReadInstalls(sites []string) Installs {
 	gopath, _, _ := strings.Cut(cmp.Or(os.Getenv("GOPATH"), filepath.Join(home, "go")), ":")
 	dirs := append(slices.Clone(sites), cmp.Or(os.Getenv("GOBIN"), filepath.Join(gopath, "bin")),
 		filepath.Join(cmp.Or(os.Getenv("CARGO_HOME"), filepath.Join(home, ".cargo")), "bin"))
-	if node, err := exec.LookPath("node"); err == nil {
+	if node := proc.Find("node"); node != "" {
 		dirs = append(dirs, filepath.Join(cmp.Or(os.Getenv("npm_config_prefix"), filepath.Dir(filepath.Dir(resolve(node)))), "lib", "node_modules"))
 	}
 	if conda := os.Getenv("CONDA_PREFIX"); conda != "" {

@@ -8,12 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/proc"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
 
@@ -63,11 +63,8 @@ func FindPython(ctx context.Context, root string, tracked, installed []string) P
 	if !used {
 		return p
 	}
-	for _, name := range []string{"python3", "python"} {
-		if program, err := exec.LookPath(name); err == nil {
-			p.add(ctx, onPath, program, "")
-			break
-		}
+	if program := cmp.Or(proc.Find("python3"), proc.Find("python")); program != "" {
+		p.add(ctx, onPath, program, "")
 	}
 	// Installers take a conda environment, unless it is the base, for a virtual one.
 	active := os.Getenv("VIRTUAL_ENV")

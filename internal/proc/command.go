@@ -43,7 +43,13 @@ func Shell(command string) []string {
 }
 
 // OnPath reports whether a program of this name can be started.
-func OnPath(name string) bool {
-	_, err := exec.LookPath(name)
-	return err == nil
+func OnPath(name string) bool { return Find(name) != "" }
+
+// Find returns the path of the program that would be started by this name, or "".
+func Find(name string) string {
+	path, err := exec.LookPath(name)
+	if err != nil {
+		return ""
+	}
+	return path
 }
