@@ -1,7 +1,11 @@
 package worktree_test
 
 import (
+	"bufio"
+	"fmt"
+	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -13,19 +17,38 @@ import (
 )
 
 // caseInsensitiveDir returns a folder that keeps the case of names and ignores it in look-ups, as macOS does.
+// Another process serves it: one that starts a command in its own file system can deadlock.
 func caseInsensitiveDir(t *testing.T) string {
 	below, dir := t.TempDir(), t.TempDir()
-	files := pathfs.NewPathNodeFs(folding{pathfs.NewLoopbackFileSystem(below), below}, nil)
-	server, err := fuse.NewServer(nodefs.NewFileSystemConnector(files.Root(), &nodefs.Options{}).RawFS(), dir, &fuse.MountOptions{DirectMount: true})
-	if err != nil {
-		t.Skip("cannot mount a FUSE file system: ", err)
-	}
-	go server.Serve()
-	t.Cleanup(func() { _ = server.Unmount() })
-	if err := server.WaitMount(); err != nil {
+	server := exec.Command(os.Args[0])
+	server.Env = append(os.Environ(), "TEST_FOLD_FROM="+below, "TEST_FOLD_AT="+dir)
+	in, _ := server.StdinPipe()
+	out, _ := server.StdoutPipe()
+	if err := server.Start(); err != nil {
 		t.Fatal(err)
 	}
+	t.Cleanup(func() { _, _ = in.Close(), server.Wait() })
+	if line, _ := bufio.NewReader(out).ReadString('\n'); line != "<nil>\n" {
+		t.Skip("cannot mount a FUSE file system: ", line)
+	}
 	return dir
+}
+
+func TestMain(m *testing.M) {
+	below := os.Getenv("TEST_FOLD_FROM")
+	if below == "" {
+		os.Exit(m.Run())
+	}
+	files := pathfs.NewPathNodeFs(folding{pathfs.NewLoopbackFileSystem(below), below}, nil)
+	server, err := fuse.NewServer(nodefs.NewFileSystemConnector(files.Root(), &nodefs.Options{}).RawFS(), os.Getenv("TEST_FOLD_AT"), &fuse.MountOptions{DirectMount: true})
+	if err == nil {
+		go server.Serve()
+		err = server.WaitMount()
+	}
+	if fmt.Println(err); err == nil {
+		_, _ = io.Copy(io.Discard, os.Stdin)
+		_ = server.Unmount()
+	}
 }
 
 type folding struct {

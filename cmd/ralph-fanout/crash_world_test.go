@@ -145,7 +145,9 @@ func (w *world) check() {
 	w.equal("the branch's files", strings.Join(strings.Fields(w.sh("git grep . "+crashBranch+" -- src | cut -d: -f2- | sort")), " "), w.tree)
 	w.equal("the checkout", w.sh("git status --porcelain"), w.status)
 	w.equal("litter", w.sh(`find .git -name '*.lock' ! -name worktrees.lock ! -path '.git/worktrees/*' -o -path '.git/ralph-fanout/tmp/*'`), "")
-	w.equal("warnings", regexp.MustCompile(`(?m)^warning:.*`).FindAllString(w.output, -1), []string{})
+	w.equal("warnings", slices.DeleteFunc(regexp.MustCompile(`(?m)^warning:.*`).FindAllString(w.output, -1), func(warning string) bool {
+		return strings.Contains(warning, "Nothing reads") // true of these gates
+	}), []string{})
 	w.sh("ralph-fanout clean " + w.clean)
 	w.equal("left by clean", w.sh("git for-each-ref refs/ralph-fanout; git worktree list | sed 1d; find .git $HOME -path '*/ralph-fanout/*'"), "")
 }
