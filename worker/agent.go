@@ -40,6 +40,7 @@ func (a *attempt) runAgent(ctx context.Context) error {
 		return err
 	}
 	report, output, err := a.converse(ctx, StageAgent, options)
+	a.seats.enter(a.seat, StagePrepare, 0) // the snapshot computes, so another worktree would not help
 	if a.check != nil {
 		a.check.Close()
 	}

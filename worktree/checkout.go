@@ -39,7 +39,8 @@ func (s *Slot) checkoutFiles(ctx context.Context, commit string) error {
 	if l := s.lease; !s.discarded && (l.Installed == "" || l.Setup == s.pool.options.Setup) && s.reuse(ctx, commit) == nil {
 		return nil
 	}
-	if s.at, s.files = "", nil; ctx.Err() != nil {
+	s.forgetFiles()
+	if s.at = ""; ctx.Err() != nil {
 		return ctx.Err()
 	}
 	if err := s.rebuild(ctx, commit); err != nil {

@@ -48,7 +48,7 @@ func (s *Slot) findEdits(ctx context.Context, owner Owner) (edits, error) {
 		if err := s.tree.Respell(ctx, recased, d.recased); err != nil {
 			return edits{}, err
 		}
-		s.files = nil
+		s.forgetFiles()
 	}
 	modules, stranded, err := s.scanSubmodules(ctx, owner)
 	if err != nil {

@@ -33,7 +33,8 @@ func (s *Slot) Generate(ctx context.Context, commit string, run func() error, ke
 	}
 	defer func() {
 		if err != nil {
-			s.at, s.files = "", nil
+			s.at = ""
+			s.forgetFiles()
 		}
 	}()
 	found, err := s.findEdits(ctx, Owner{Base: commit})

@@ -3,10 +3,13 @@ package worktree
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -19,8 +22,15 @@ type listing struct {
 	Root *entry
 	// FoldCase is set on a file system that takes a and A for the same name.
 	FoldCase bool
-	dir      string
+
+	dir     string
+	watcher watcher
+	// commands is how long commands have run since the last comparison.
+	commands time.Duration
 }
+
+// quickCommands are those beside which a look at every file takes noticeable time.
+const quickCommands = time.Second
 
 // An entry is a file, a submodule or a folder.
 type entry struct {
@@ -32,6 +42,11 @@ type entry struct {
 	Submodule bool
 	// Respelled says that the commit spells its name in several ways, which FoldCase makes one.
 	Respelled bool
+
+	// sorted caches Children in the order of a checkout, in which the kernel finds them fastest.
+	sorted []*entry
+	// watched says that the file had its stamp when the watcher took it, and has not been touched since.
+	watched bool
 }
 
 // A stamp changes with every write. No program can set back the time of an inode's last change.
@@ -90,7 +105,7 @@ func (l *listing) add(name string, submodule bool) (newFolder bool) {
 		child := e.Children[l.key(part)]
 		if child == nil {
 			child = &entry{Path: name[:end]}
-			e.Children[l.key(part)] = child
+			e.Children[l.key(part)], e.sorted = child, nil
 		}
 		child.Respelled = child.Respelled || child.Path != name[:end]
 		e = child
@@ -107,7 +122,7 @@ func (l *listing) remove(name string) (lostFolder bool) {
 			break
 		}
 		delete(parent.Children, l.key(path.Base(name)))
-		if parent.Stamp = (stamp{}); len(parent.Children) > 0 || parent == l.Root {
+		if parent.Stamp, parent.sorted = (stamp{}), nil; len(parent.Children) > 0 || parent == l.Root {
 			break
 		}
 	}
@@ -118,7 +133,7 @@ func (l *listing) remove(name string) (lostFolder bool) {
 func (l *listing) trust(name string) {
 	var stat unix.Stat_t
 	if e := l.find(name); e != nil && e.Children == nil && unix.Lstat(filepath.Join(l.dir, name), &stat) == nil {
-		e.Stamp = stampOf(&stat)
+		e.Stamp, e.watched = stampOf(&stat), false
 	}
 }
 
@@ -149,7 +164,9 @@ func (l *listing) compare() (d difference, err error) {
 	if err := unix.Lstat(l.dir, &stat); err != nil {
 		return d, err
 	}
+	l.watcher.update()
 	err = l.compareFolder(l.Root, &stat, &d)
+	l.commands = 0
 	return d, err
 }
 
@@ -166,7 +183,9 @@ func (l *listing) compareFolder(folder *entry, stat *unix.Stat_t, d *difference)
 	}
 	defer dir.Close()
 	var recased map[*entry]bool
-	if now := stampOf(stat); now != folder.Stamp {
+	now := stampOf(stat)
+	sameNames := now == folder.Stamp
+	if !sameNames {
 		before := len(d.added)
 		if recased, err = l.readFolder(folder, dir, d); err != nil {
 			return err
@@ -176,7 +195,15 @@ func (l *listing) compareFolder(folder *entry, stat *unix.Stat_t, d *difference)
 		}
 	}
 	fd := int(dir.Fd())
-	for _, e := range folder.Children {
+	if folder.sorted == nil {
+		folder.sorted = slices.SortedFunc(maps.Values(folder.Children), func(a, b *entry) int { return strings.Compare(a.Path, b.Path) })
+	}
+	for _, e := range folder.sorted {
+		if sameNames && e.watched && e.Stamp != (stamp{}) {
+			continue
+		}
+		// Before the look, so that no write falls between the two.
+		e.watched = e.watched || !e.isFolder() && !l.FoldCase && l.commands < quickCommands && l.watcher.add(full+"/"+path.Base(e.Path), e)
 		var now unix.Stat_t
 		err := unix.Fstatat(fd, path.Base(e.Path), &now, unix.AT_SYMLINK_NOFOLLOW)
 		switch {
@@ -200,7 +227,7 @@ func (l *listing) compareFolder(folder *entry, stat *unix.Stat_t, d *difference)
 func (e *entry) isFolder() bool { return e.Children != nil || e.Submodule }
 
 func (d *difference) note(e *entry) {
-	if e.Submodule {
+	if e.watched = false; e.Submodule {
 		d.missing = append(d.missing, e.Path)
 	} else {
 		d.changed = append(d.changed, e.Path)

@@ -53,7 +53,16 @@ func (s *Slot) forgetTree() {
 	if s.tree != nil {
 		s.tree.Close()
 	}
-	s.tree, s.files, s.at = nil, nil, ""
+	s.forgetFiles()
+	s.tree, s.at = nil, ""
+}
+
+// forgetFiles has the next Checkout write every file again.
+func (s *Slot) forgetFiles() {
+	if s.files != nil {
+		s.files.watcher.close()
+	}
+	s.files = nil
 }
 
 // Dir is the worktree's root.
@@ -81,6 +90,9 @@ type Exit struct {
 // Run runs c with RALPH_SLOT set. When it returns, every process that c started is dead.
 func (s *Slot) Run(ctx context.Context, c Command) (Exit, error) {
 	s.dirty, s.ran, s.synced = true, true, ""
+	if files := s.files; files != nil {
+		defer func(began time.Time) { files.commands += time.Since(began) }(time.Now())
+	}
 	s.tick() // so that whatever c writes gets another stamp
 	exit, err := s.supervisor.Run(ctx, proc.Spec{
 		Args: c.Args, Dir: s.dir, Unset: c.Unset, Stdin: c.Stdin, Stdout: c.Stdout, Stderr: c.Stderr, Timeout: c.Timeout,

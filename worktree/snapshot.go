@@ -60,7 +60,8 @@ type Snapshot struct {
 func (s *Slot) Snapshot(ctx context.Context) (Snapshot, error) {
 	snapshot, err := s.snapshot(ctx, *s.lease.Owner)
 	if err != nil {
-		s.at, s.files = "", nil
+		s.at = ""
+		s.forgetFiles()
 	}
 	if err != nil && !errors.Is(err, ErrBroken) {
 		return Snapshot{}, err
@@ -94,7 +95,7 @@ func (s *Slot) snapshot(ctx context.Context, owner Owner) (Snapshot, error) {
 		if tree, err = s.tree.Adopt(ctx, snapshot.Parent, owner.Drop); err != nil {
 			return Snapshot{}, err
 		}
-		s.files = nil
+		s.forgetFiles()
 	}
 	if snapshot.Commit, err = s.pool.repo.WriteCommit(ctx, git.Commit{Tree: tree, Parent: snapshot.Parent, Message: git.WorkMessage}); err != nil {
 		return Snapshot{}, err
@@ -115,7 +116,7 @@ func (s *Slot) snapshot(ctx context.Context, owner Owner) (Snapshot, error) {
 	}
 	snapshot.Discarded = slices.Compact(slices.Sorted(slices.Values(append(touched, found.discarded...))))
 	if s.files != nil && s.restore(ctx) != nil {
-		s.files = nil // the next Checkout starts over
+		s.forgetFiles() // the next Checkout starts over
 	}
 	return snapshot, s.tree.Detach(ctx, snapshot.Commit)
 }
