@@ -16,7 +16,7 @@ import (
 var fenceFiles embed.FS
 
 // privateDir, in a worktree's git directory, takes the hooks and settings that
-// commands would write to the user's. Detach removes it.
+// commands would write to the user's. Detach removes them.
 const privateDir = "ralph-fanout.private"
 
 // Fence installs, in dir, the hooks that keep an agent's git commands off the repository's shared
@@ -68,6 +68,13 @@ func (w *Worktree) Private(ctx context.Context, bin string) ([]string, error) {
 		"SKIP_INSTALL_SIMPLE_GIT_HOOKS=1", // it finds the user's hooks without asking git
 		"RALPH_GIT_HOME=" + os.Getenv("HOME") + ":" + os.Getenv("XDG_CONFIG_HOME") + ":" + os.Getenv("GIT_CONFIG_GLOBAL"),
 	}, err
+}
+
+// privateIsUsed reports whether a command has put anything beside what Private makes.
+func (w *Worktree) privateIsUsed() bool {
+	entries, _ := os.ReadDir(filepath.Join(w.gitDir, privateDir))
+	hooks, err := os.ReadDir(filepath.Join(w.gitDir, privateDir, "hooks"))
+	return err != nil || len(hooks) > 0 || len(entries) != 2 || entries[1].Name() != "hooks.config"
 }
 
 // hooksConfig is a configuration that takes hooks from dir, and switches off the named ones.

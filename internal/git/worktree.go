@@ -243,7 +243,7 @@ func (w *Worktree) Detach(ctx context.Context, commit string) error {
 	theirs, _ := os.Lstat(filepath.Join(w.gitDir, "index"))
 	linked := os.SameFile(own, theirs)
 	for _, entry := range entries {
-		if !slices.Contains(kept, entry.Name()) && (!linked || entry.Name() != "index") {
+		if !slices.Contains(kept, entry.Name()) && (!linked || entry.Name() != "index") && (entry.Name() != privateDir || w.privateIsUsed()) {
 			if err := RemoveAll(filepath.Join(w.gitDir, entry.Name())); err != nil {
 				return err
 			}
