@@ -30,18 +30,18 @@ linters:
             - "!$test"
             - "!${base-path}/cmd/**"
           deny:
-            - {pkg: github.com/ralph-fanout/ralph-fanout/internal/author, desc: &commands only cmd uses it}
-            - {pkg: github.com/ralph-fanout/ralph-fanout/internal/doctor, desc: *commands}
-            - {pkg: github.com/ralph-fanout/ralph-fanout/internal/recipe, desc: *commands}
-            - {pkg: github.com/ralph-fanout/ralph-fanout/internal/term, desc: *commands}
-            - {pkg: github.com/ralph-fanout/ralph-fanout/internal/web, desc: *commands}
+            - {pkg: github.com/ralph-fanout/ralph-fanout/internal/tasks/author, desc: &commands only cmd uses it}
+            - {pkg: github.com/ralph-fanout/ralph-fanout/internal/setup/doctor, desc: *commands}
+            - {pkg: github.com/ralph-fanout/ralph-fanout/internal/setup/recipe, desc: *commands}
+            - {pkg: github.com/ralph-fanout/ralph-fanout/internal/ui/term, desc: *commands}
+            - {pkg: github.com/ralph-fanout/ralph-fanout/internal/ui/web, desc: *commands}
         # The loop.
         loop:
           files:
             - "$all"
             - "!$test"
             - "!${base-path}/cmd/**"
-            - "!${base-path}/internal/doctor/**"
+            - "!${base-path}/internal/setup/doctor/**"
           deny:
             - {pkg: github.com/ralph-fanout/ralph-fanout/internal/run, desc: nothing below the loop knows of it}
         # What is known and decided about a run.
@@ -53,10 +53,10 @@ linters:
             - "!${base-path}/internal/{author,bench,doctor,recipe,term,web,run,fleet,view,sched,prompt}/**"
           deny:
             - {pkg: github.com/ralph-fanout/ralph-fanout/internal/fleet, desc: &policy attempts and landings know nothing of the run}
-            - {pkg: github.com/ralph-fanout/ralph-fanout/internal/prompt, desc: *policy}
+            - {pkg: github.com/ralph-fanout/ralph-fanout/internal/agent/prompt, desc: *policy}
             - {pkg: github.com/ralph-fanout/ralph-fanout/internal/sched, desc: *policy}
             - {pkg: github.com/ralph-fanout/ralph-fanout/internal/state, desc: *policy}
-            - {pkg: github.com/ralph-fanout/ralph-fanout/internal/view, desc: *policy}
+            - {pkg: github.com/ralph-fanout/ralph-fanout/internal/ui/view, desc: *policy}
         # Planning, attempts and landing.
         engines:
           files:
@@ -78,7 +78,7 @@ linters:
             - "!${base-path}/worker/**"
           deny:
             - {pkg: github.com/ralph-fanout/ralph-fanout/internal/agent, desc: &agents this package is below it}
-            - {pkg: github.com/ralph-fanout/ralph-fanout/internal/check$, desc: *agents}
+            - {pkg: github.com/ralph-fanout/ralph-fanout/internal/agent/check$, desc: *agents}
             - {pkg: github.com/ralph-fanout/ralph-fanout/worktree, desc: *agents}
         worker:
           files: ["${base-path}/worker/**"]

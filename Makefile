@@ -52,11 +52,11 @@ install:
 
 dist:
 	rm -rf dist
-	$(call go,run) ./internal/dist -version '$(or $(VERSION),devel)' -targets '$(TARGETS)'
+	$(call go,run) ./internal/dev/dist -version '$(or $(VERSION),devel)' -targets '$(TARGETS)'
 
 # Runs a migration from this machine's archive, and from `go install` of the last commit.
 test-dist:
-	sh internal/dist/try.sh
+	sh internal/dev/dist/try.sh
 
 test:
 	$(call go,test) $(PKGS)
@@ -82,11 +82,11 @@ lint: $(LINT)
 
 # The web page is plain JavaScript with its types in JSDoc.
 typecheck: $(TSC)
-	$(TSC) -p internal/web/page
+	$(TSC) -p internal/ui/web/page
 
 # Lint vets this system. This vets the other, for the packages that call on it directly.
 vet:
-	GOOS=$(if $(filter darwin,$(shell go env GOOS)),linux,darwin) $(call go,vet) ./worker ./worktree ./merge ./internal/state ./internal/prd
+	GOOS=$(if $(filter darwin,$(shell go env GOOS)),linux,darwin) $(call go,vet) ./worker ./worktree ./merge ./internal/state ./internal/tasks/prd
 
 demo: build
 	sh testdata/demo.sh bin/ralph-fanout
@@ -129,7 +129,7 @@ test-workloads: $(TSC) $(PYTHON_TOOLS)
 # As in `make bench BENCH='-only small -runs 1'`; PEERS= leaves out the peers from npm.
 PEERS ?= .tools/peers/node_modules
 bench: build $(PEERS)
-	$(call go,run) ./internal/bench -temporal $(TEMPORAL) -peers '$(PEERS)' $(BENCH)
+	$(call go,run) ./internal/dev/bench -temporal $(TEMPORAL) -peers '$(PEERS)' $(BENCH)
 
 .tools/peers/node_modules:
 	npm install --prefix .tools/peers --save-exact --no-audit --no-fund $(BENCH_PEERS)

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/deps/lockfile"
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
-	"github.com/ralph-fanout/ralph-fanout/internal/lockfile"
 )
 
 // A stack is candidates rebased onto one another. Height 0 is the tip, and

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/gittest"
+	"github.com/ralph-fanout/ralph-fanout/internal/dev/gittest"
 )
 
 // project has awkward names, a link, a submodule and untracked files.

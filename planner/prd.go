@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/prd"
+	"github.com/ralph-fanout/ralph-fanout/internal/tasks/prd"
 )
 
 // PRDOptions describe a PRD to plan.

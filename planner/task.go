@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/checklist"
 	"github.com/ralph-fanout/ralph-fanout/internal/gate"
+	"github.com/ralph-fanout/ralph-fanout/internal/tasks/checklist"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
 

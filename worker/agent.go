@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/agent"
-	"github.com/ralph-fanout/ralph-fanout/internal/logfile"
-	"github.com/ralph-fanout/ralph-fanout/internal/secret"
+	"github.com/ralph-fanout/ralph-fanout/internal/disk/logfile"
+	"github.com/ralph-fanout/ralph-fanout/internal/gate/finding"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
-	"github.com/ralph-fanout/ralph-fanout/internal/triage"
+	"github.com/ralph-fanout/ralph-fanout/internal/text/secret"
 )
 
 // runAgent runs the agent and takes the snapshot of whatever it left.
@@ -70,7 +70,7 @@ func (a *attempt) runAgent(ctx context.Context) error {
 	case report.Ending == agent.Finished:
 		return reject("the agent gave up: "+text.Head(text.Line(agent.LastLine(report.Answer)), 300), excerpt(report.Answer))
 	}
-	return reject(report.Reason, triage.Extract(output))
+	return reject(report.Reason, finding.Extract(output))
 }
 
 var halts = map[agent.Ending]Outcome{agent.Interrupted: Interrupted, agent.Refused: Refused, agent.Limited: Limited,

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
-	"github.com/ralph-fanout/ralph-fanout/internal/placeholder"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
+	"github.com/ralph-fanout/ralph-fanout/internal/text/placeholder"
 )
 
 // commitHooks puts the work and its subject before the user's pre-commit and

@@ -9,13 +9,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/disk/logfile"
 	"github.com/ralph-fanout/ralph-fanout/internal/gate"
-	"github.com/ralph-fanout/ralph-fanout/internal/logfile"
-	"github.com/ralph-fanout/ralph-fanout/internal/placeholder"
+	"github.com/ralph-fanout/ralph-fanout/internal/gate/finding"
 	"github.com/ralph-fanout/ralph-fanout/internal/proc"
-	"github.com/ralph-fanout/ralph-fanout/internal/secret"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
-	"github.com/ralph-fanout/ralph-fanout/internal/triage"
+	"github.com/ralph-fanout/ralph-fanout/internal/text/placeholder"
+	"github.com/ralph-fanout/ralph-fanout/internal/text/secret"
 	"github.com/ralph-fanout/ralph-fanout/worktree"
 )
 
@@ -99,7 +99,7 @@ func (l *Local) Inspect(ctx context.Context, r Request, commit string) (gates []
 }
 
 func setupFailure(e *worktree.SetupError) Failure {
-	return Failure{Reason: e.Error(), Gate: e.Command, Output: triage.Extract(e.Output)}
+	return Failure{Reason: e.Error(), Gate: e.Command, Output: finding.Extract(e.Output)}
 }
 
 // runGate returns a nil Failure when the gate passes.
@@ -130,5 +130,5 @@ func runCommand(ctx context.Context, slot *worktree.Slot, log *logfile.Log, g Ga
 	// Paths from the root mean the same in every worktree.
 	output = strings.ReplaceAll(section.Captured(), slot.Dir()+"/", "")
 	reason := fmt.Sprintf("%s `%s` %s", label, text.Head(text.Line(g.Command), 300), ending)
-	return output, &Failure{Reason: secret.Mask(reason), Gate: g.Command, Output: triage.Extract(output)}, nil
+	return output, &Failure{Reason: secret.Mask(reason), Gate: g.Command, Output: finding.Extract(output)}, nil
 }

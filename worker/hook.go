@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/logfile"
+	"github.com/ralph-fanout/ralph-fanout/internal/disk/logfile"
 	"github.com/ralph-fanout/ralph-fanout/worktree"
 )
 

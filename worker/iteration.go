@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/agent"
-	"github.com/ralph-fanout/ralph-fanout/internal/checklist"
+	"github.com/ralph-fanout/ralph-fanout/internal/tasks/checklist"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/secret"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
+	"github.com/ralph-fanout/ralph-fanout/internal/text/secret"
 )
 
 const (

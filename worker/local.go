@@ -6,8 +6,8 @@ import (
 	"os"
 	"sync"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/disk/logfile"
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
-	"github.com/ralph-fanout/ralph-fanout/internal/logfile"
 	"github.com/ralph-fanout/ralph-fanout/worktree"
 )
 

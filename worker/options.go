@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/agent"
-	"github.com/ralph-fanout/ralph-fanout/internal/check"
-	"github.com/ralph-fanout/ralph-fanout/internal/secret"
+	"github.com/ralph-fanout/ralph-fanout/internal/agent/check"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
+	"github.com/ralph-fanout/ralph-fanout/internal/text/secret"
 )
 
 func (g Agent) options() agent.Options {

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/deps/lockfile"
+	"github.com/ralph-fanout/ralph-fanout/internal/disk/logfile"
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
-	"github.com/ralph-fanout/ralph-fanout/internal/lockfile"
-	"github.com/ralph-fanout/ralph-fanout/internal/logfile"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 	"github.com/ralph-fanout/ralph-fanout/worktree"
 )

@@ -6,8 +6,8 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/crashpoint"
-	"github.com/ralph-fanout/ralph-fanout/internal/exact"
+	"github.com/ralph-fanout/ralph-fanout/internal/proc/crashpoint"
+	"github.com/ralph-fanout/ralph-fanout/internal/text/exact"
 	"github.com/ralph-fanout/ralph-fanout/worktree"
 )
 

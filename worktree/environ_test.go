@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/gittest"
+	"github.com/ralph-fanout/ralph-fanout/internal/dev/gittest"
 )
 
 // A user has a checkout, an empty home, and only the system's programs and the named ones.

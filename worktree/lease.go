@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/deps"
-	"github.com/ralph-fanout/ralph-fanout/internal/exact"
+	"github.com/ralph-fanout/ralph-fanout/internal/text/exact"
 )
 
 var errTaken = errors.New("the worktree is in use")

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/gittest"
+	"github.com/ralph-fanout/ralph-fanout/internal/dev/gittest"
 	"github.com/ralph-fanout/ralph-fanout/worktree"
 )
 

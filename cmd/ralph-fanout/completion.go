@@ -9,8 +9,8 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/agent"
-	"github.com/ralph-fanout/ralph-fanout/internal/config"
-	"github.com/ralph-fanout/ralph-fanout/internal/recipe"
+	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
+	"github.com/ralph-fanout/ralph-fanout/internal/setup/recipe"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
 

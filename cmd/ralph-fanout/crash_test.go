@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/crashpoint"
+	"github.com/ralph-fanout/ralph-fanout/internal/proc/crashpoint"
 )
 
 var (

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/run"
-	"github.com/ralph-fanout/ralph-fanout/internal/term"
+	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
+	"github.com/ralph-fanout/ralph-fanout/internal/ui/term"
 )
 
 type diffCmd struct {

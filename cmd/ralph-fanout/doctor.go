@@ -6,11 +6,11 @@ import (
 	"os"
 	"strings"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/config"
-	"github.com/ralph-fanout/ralph-fanout/internal/doctor"
-	"github.com/ralph-fanout/ralph-fanout/internal/placeholder"
+	"github.com/ralph-fanout/ralph-fanout/internal/gate/finding"
+	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
+	"github.com/ralph-fanout/ralph-fanout/internal/setup/doctor"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
-	"github.com/ralph-fanout/ralph-fanout/internal/triage"
+	"github.com/ralph-fanout/ralph-fanout/internal/text/placeholder"
 )
 
 type doctorCmd struct {
@@ -62,7 +62,7 @@ func showFinding(f doctor.Finding) string {
 		s += fmt.Sprintf(" (%.1fs)", f.Seconds)
 	}
 	if f.Output != "" {
-		s += "\n" + strings.TrimRight(text.Indent(text.Clean(triage.Brief(f.Output, 12, 2000)), indent+"| "), "\n")
+		s += "\n" + strings.TrimRight(text.Indent(text.Clean(finding.Brief(f.Output, 12, 2000)), indent+"| "), "\n")
 	}
 	if f.Remedy != "" {
 		s += "\n" + indent + "-> " + text.Line(f.Remedy)

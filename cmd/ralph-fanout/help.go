@@ -10,7 +10,7 @@ import (
 	"github.com/alecthomas/kong"
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/config"
+	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
 

@@ -6,13 +6,13 @@ import (
 	"os"
 	"strings"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/config"
-	"github.com/ralph-fanout/ralph-fanout/internal/placeholder"
 	"github.com/ralph-fanout/ralph-fanout/internal/run"
+	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
-	"github.com/ralph-fanout/ralph-fanout/internal/term"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
-	"github.com/ralph-fanout/ralph-fanout/internal/view"
+	"github.com/ralph-fanout/ralph-fanout/internal/text/placeholder"
+	"github.com/ralph-fanout/ralph-fanout/internal/ui/term"
+	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
 	"github.com/ralph-fanout/ralph-fanout/worker"
 )
 

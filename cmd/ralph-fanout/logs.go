@@ -7,10 +7,10 @@ import (
 	"os"
 	"syscall"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/config"
+	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
-	"github.com/ralph-fanout/ralph-fanout/internal/term"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
+	"github.com/ralph-fanout/ralph-fanout/internal/ui/term"
 )
 
 type logsCmd struct {

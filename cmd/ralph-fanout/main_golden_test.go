@@ -17,9 +17,9 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/config"
-	"github.com/ralph-fanout/ralph-fanout/internal/doctor"
-	"github.com/ralph-fanout/ralph-fanout/internal/view"
+	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
+	"github.com/ralph-fanout/ralph-fanout/internal/setup/doctor"
+	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
 )
 
 var update = flag.Bool("update", false, "add what is new to testdata/golden, and regenerate the tables of docs/reference.md")

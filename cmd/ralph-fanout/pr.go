@@ -7,14 +7,14 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/config"
-	"github.com/ralph-fanout/ralph-fanout/internal/forge"
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
-	"github.com/ralph-fanout/ralph-fanout/internal/placeholder"
+	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
+	"github.com/ralph-fanout/ralph-fanout/internal/ship/forge"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
-	"github.com/ralph-fanout/ralph-fanout/internal/term"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
-	"github.com/ralph-fanout/ralph-fanout/internal/view"
+	"github.com/ralph-fanout/ralph-fanout/internal/text/placeholder"
+	"github.com/ralph-fanout/ralph-fanout/internal/ui/term"
+	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
 )
 
 type prCmd struct {

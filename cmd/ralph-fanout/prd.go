@@ -9,12 +9,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/author"
-	"github.com/ralph-fanout/ralph-fanout/internal/config"
-	"github.com/ralph-fanout/ralph-fanout/internal/placeholder"
-	"github.com/ralph-fanout/ralph-fanout/internal/prd"
+	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
+	"github.com/ralph-fanout/ralph-fanout/internal/tasks/author"
+	"github.com/ralph-fanout/ralph-fanout/internal/tasks/prd"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
-	"github.com/ralph-fanout/ralph-fanout/internal/view"
+	"github.com/ralph-fanout/ralph-fanout/internal/text/placeholder"
+	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
 )
 
 type prdCmd struct {

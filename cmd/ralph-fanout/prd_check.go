@@ -3,7 +3,7 @@ package main
 import (
 	"context"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/config"
+	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
 )
 
 type prdCheckCmd struct {

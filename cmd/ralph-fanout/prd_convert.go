@@ -8,11 +8,11 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/author"
-	"github.com/ralph-fanout/ralph-fanout/internal/config"
-	"github.com/ralph-fanout/ralph-fanout/internal/prd"
-	"github.com/ralph-fanout/ralph-fanout/internal/term"
+	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
+	"github.com/ralph-fanout/ralph-fanout/internal/tasks/author"
+	"github.com/ralph-fanout/ralph-fanout/internal/tasks/prd"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
+	"github.com/ralph-fanout/ralph-fanout/internal/ui/term"
 )
 
 type prdConvertCmd struct {

@@ -6,9 +6,9 @@ import (
 	"encoding/json"
 	"os"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
 	"github.com/ralph-fanout/ralph-fanout/internal/run"
+	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 )
 

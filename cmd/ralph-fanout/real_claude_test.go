@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/mockmodel"
+	"github.com/ralph-fanout/ralph-fanout/internal/dev/mockmodel"
 )
 
 func TestRealClaudeMigratesWithTheHeadlineCommand(t *testing.T) {

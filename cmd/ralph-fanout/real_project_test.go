@@ -17,8 +17,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/mockmodel"
-	"github.com/ralph-fanout/ralph-fanout/internal/view"
+	"github.com/ralph-fanout/ralph-fanout/internal/dev/mockmodel"
+	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
 )
 
 // realSetup commits a prompt, its gate and a component for each argument. The

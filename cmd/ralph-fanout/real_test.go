@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/mockmodel"
+	"github.com/ralph-fanout/ralph-fanout/internal/dev/mockmodel"
 )
 
 func eachAgent(t *testing.T, agents string, test func(t *testing.T, agent string)) {

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/config"
-	"github.com/ralph-fanout/ralph-fanout/internal/view"
-	"github.com/ralph-fanout/ralph-fanout/internal/web"
+	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
+	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
+	"github.com/ralph-fanout/ralph-fanout/internal/ui/web"
 )
 
 type reportCmd struct {

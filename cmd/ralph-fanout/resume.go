@@ -3,8 +3,8 @@ package main
 import (
 	"context"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/run"
+	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
 )
 
 type resumeCmd struct {

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/run"
+	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
 )
 
 type retryCmd struct {

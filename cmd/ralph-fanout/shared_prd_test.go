@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
-	"github.com/ralph-fanout/ralph-fanout/internal/view"
+	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
 )
 
 func TestSharedPRDsArePlannedAsExpected(t *testing.T) {

@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/run"
+	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
-	"github.com/ralph-fanout/ralph-fanout/internal/view"
+	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
 )
 
 type skipCmd struct {

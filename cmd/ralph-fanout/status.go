@@ -5,9 +5,9 @@ import (
 	"os"
 	"slices"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/config"
-	"github.com/ralph-fanout/ralph-fanout/internal/term"
-	"github.com/ralph-fanout/ralph-fanout/internal/view"
+	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
+	"github.com/ralph-fanout/ralph-fanout/internal/ui/term"
+	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
 )
 
 type statusCmd struct {

@@ -6,11 +6,11 @@ import (
 	"os"
 	"time"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/config"
+	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
-	"github.com/ralph-fanout/ralph-fanout/internal/term"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
-	"github.com/ralph-fanout/ralph-fanout/internal/view"
+	"github.com/ralph-fanout/ralph-fanout/internal/ui/term"
+	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
 )
 
 type stopCmd struct {

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/config"
+	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
-	"github.com/ralph-fanout/ralph-fanout/internal/web"
+	"github.com/ralph-fanout/ralph-fanout/internal/ui/web"
 )
 
 type uiCmd struct {

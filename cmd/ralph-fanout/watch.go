@@ -8,10 +8,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/config"
+	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
-	"github.com/ralph-fanout/ralph-fanout/internal/term"
-	"github.com/ralph-fanout/ralph-fanout/internal/view"
+	"github.com/ralph-fanout/ralph-fanout/internal/ui/term"
+	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
 )
 
 // followEvery is as often as a run says what its workers are doing.

@@ -12,8 +12,8 @@ import (
 	"syscall"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/fleet"
-	"github.com/ralph-fanout/ralph-fanout/internal/secret"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
+	"github.com/ralph-fanout/ralph-fanout/internal/text/secret"
 )
 
 // A worker stands in no repository, so it reads no ralph-fanout.toml.

@@ -16,7 +16,7 @@ import (
 	"testing"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
-	"github.com/ralph-fanout/ralph-fanout/internal/view"
+	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
 )
 
 const godsCodemod = "gofmt -r 'interface{} -> any' -w {file}"

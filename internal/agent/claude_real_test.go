@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/mockmodel"
+	"github.com/ralph-fanout/ralph-fanout/internal/dev/mockmodel"
 )
 
 func deniedActions(r Report) (actions []string) {

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/logfile"
+	"github.com/ralph-fanout/ralph-fanout/internal/disk/logfile"
 	"github.com/ralph-fanout/ralph-fanout/internal/proc"
-	"github.com/ralph-fanout/ralph-fanout/internal/secret"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
+	"github.com/ralph-fanout/ralph-fanout/internal/text/secret"
 )
 
 // command drives any shell command. Its exit code is all that it can tell us.

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/mockmodel"
+	"github.com/ralph-fanout/ralph-fanout/internal/dev/mockmodel"
 )
 
 // realCLI is realClaude for any CLI, with a check script outside the worktree.

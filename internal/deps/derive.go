@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/placeholder"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
+	"github.com/ralph-fanout/ralph-fanout/internal/text/placeholder"
 )
 
 // A Project is the files from which a default set-up follows. Its methods

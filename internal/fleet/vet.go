@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/secret"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
+	"github.com/ralph-fanout/ralph-fanout/internal/text/secret"
 	"github.com/ralph-fanout/ralph-fanout/worker"
 )
 

@@ -11,8 +11,8 @@ import (
 	"go.temporal.io/sdk/converter"
 	"golang.org/x/time/rate"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/placeholder"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
+	"github.com/ralph-fanout/ralph-fanout/internal/text/placeholder"
 	"github.com/ralph-fanout/ralph-fanout/worker"
 )
 

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/dev/gittest"
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
-	"github.com/ralph-fanout/ralph-fanout/internal/gittest"
 )
 
 // attempt commits edits on top of base, and returns a function that checks the

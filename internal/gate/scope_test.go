@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/dev/gittest"
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
-	"github.com/ralph-fanout/ralph-fanout/internal/gittest"
 )
 
 func TestScope(t *testing.T) {

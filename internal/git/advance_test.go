@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/dev/gittest"
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
-	"github.com/ralph-fanout/ralph-fanout/internal/gittest"
 )
 
 // landing makes a repository on the branch b, which is one commit ahead of main, and b's next move.

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/crashpoint"
 	"github.com/ralph-fanout/ralph-fanout/internal/proc"
+	"github.com/ralph-fanout/ralph-fanout/internal/proc/crashpoint"
 )
 
 // A batch is a long-lived git process that answers one request at a time. It

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/crashpoint"
 	"github.com/ralph-fanout/ralph-fanout/internal/proc"
+	"github.com/ralph-fanout/ralph-fanout/internal/proc/crashpoint"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
 

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/dev/gittest"
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
-	"github.com/ralph-fanout/ralph-fanout/internal/gittest"
 )
 
 func open(t *testing.T, files map[string]string) (*gittest.Repo, *git.Repo) {

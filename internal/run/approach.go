@@ -11,11 +11,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/checklist"
+	"github.com/ralph-fanout/ralph-fanout/internal/agent/prompt"
+	"github.com/ralph-fanout/ralph-fanout/internal/deps/lockfile"
 	"github.com/ralph-fanout/ralph-fanout/internal/gate"
-	"github.com/ralph-fanout/ralph-fanout/internal/lockfile"
-	"github.com/ralph-fanout/ralph-fanout/internal/prompt"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
+	"github.com/ralph-fanout/ralph-fanout/internal/tasks/checklist"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 	"github.com/ralph-fanout/ralph-fanout/worker"
 )

@@ -10,8 +10,8 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/prd"
-	"github.com/ralph-fanout/ralph-fanout/internal/ralph"
+	"github.com/ralph-fanout/ralph-fanout/internal/tasks/prd"
+	"github.com/ralph-fanout/ralph-fanout/internal/tasks/ralph"
 )
 
 // A history is the folder in which we remember one PRD from run to run, since

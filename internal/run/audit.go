@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/gate/finding"
 	"github.com/ralph-fanout/ralph-fanout/internal/sched"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
-	"github.com/ralph-fanout/ralph-fanout/internal/triage"
 	"github.com/ralph-fanout/ralph-fanout/worker"
 )
 
@@ -80,7 +80,7 @@ func (l *loop) audited(v sched.Verdict, failure *worker.Failure) {
 	r := l.Run
 	lines := []string{fmt.Sprintf("%s at the tip of %s (%.10s), which failed twice in a new worktree", failure.Reason, r.Branch, r.Tip)}
 	if failure.Output != "" {
-		lines[0] += ":\n" + text.Indent(triage.Brief(failure.Output, 30, 4000), "    ")
+		lines[0] += ":\n" + text.Indent(finding.Brief(failure.Output, 30, 4000), "    ")
 	}
 	switch i := slices.IndexFunc(r.Units, func(u *state.Unit) bool { return u.Landing == v.FirstBad }); {
 	case v.FirstBad == r.Base:

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/gate/finding"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
-	"github.com/ralph-fanout/ralph-fanout/internal/triage"
 	"github.com/ralph-fanout/ralph-fanout/worker"
 	"github.com/ralph-fanout/ralph-fanout/worktree"
 )
@@ -157,7 +157,7 @@ func (l *loop) redTip(failures ...worker.Failure) *state.Stop {
 			part += "; it passed there before"
 		}
 		if f.Output != "" {
-			part += ":\n" + text.Indent(triage.Brief(f.Output, 30, 4000), "    ")
+			part += ":\n" + text.Indent(finding.Brief(f.Output, 30, 4000), "    ")
 		}
 		parts = append(parts, part)
 	}

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/sched"
-	"github.com/ralph-fanout/ralph-fanout/internal/secret"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
+	"github.com/ralph-fanout/ralph-fanout/internal/text/secret"
 )
 
 // carryOn takes the run from where its last process left it to this one's Start.

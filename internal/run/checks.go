@@ -9,8 +9,8 @@ import (
 
 	"github.com/ralph-fanout/ralph-fanout/internal/deps"
 	"github.com/ralph-fanout/ralph-fanout/internal/gate"
-	"github.com/ralph-fanout/ralph-fanout/internal/placeholder"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
+	"github.com/ralph-fanout/ralph-fanout/internal/text/placeholder"
 	"github.com/ralph-fanout/ralph-fanout/planner"
 	"github.com/ralph-fanout/ralph-fanout/worker"
 )

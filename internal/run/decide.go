@@ -7,7 +7,7 @@ import (
 
 	"github.com/ralph-fanout/ralph-fanout/internal/sched"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
-	"github.com/ralph-fanout/ralph-fanout/internal/view"
+	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
 )
 
 // decide asks the scheduler, and records the forecast and the waits that its answer rests on.

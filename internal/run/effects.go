@@ -6,12 +6,12 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/exact"
-	"github.com/ralph-fanout/ralph-fanout/internal/ralph"
+	"github.com/ralph-fanout/ralph-fanout/internal/gate/finding"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
+	"github.com/ralph-fanout/ralph-fanout/internal/tasks/ralph"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
-	"github.com/ralph-fanout/ralph-fanout/internal/triage"
-	"github.com/ralph-fanout/ralph-fanout/internal/view"
+	"github.com/ralph-fanout/ralph-fanout/internal/text/exact"
+	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
 )
 
 // follow lets everything that follows events follow, once they are durable.
@@ -53,7 +53,7 @@ func (s *Session) entry(u *state.Unit) (ralph.Entry, bool) {
 			"Log: " + s.Store.Logs(s.Run.ID).Log(u.Last().Key),
 			"Retry: " + view.Command(s.Run, "retry", u.ID),
 		}
-		e.Output = triage.Brief(u.Failure.Output, 20, 2000)
+		e.Output = finding.Brief(u.Failure.Output, 20, 2000)
 	case u.State == state.Landed && u.Kind != state.Files:
 		e.Bullets = []string{u.Title, "Landed on " + s.Run.Branch + " as " + u.Commit[:10]}
 		if len(u.Paths) > 0 {

@@ -3,10 +3,10 @@ package run
 import (
 	"slices"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/placeholder"
-	"github.com/ralph-fanout/ralph-fanout/internal/prompt"
-	"github.com/ralph-fanout/ralph-fanout/internal/ralph"
+	"github.com/ralph-fanout/ralph-fanout/internal/agent/prompt"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
+	"github.com/ralph-fanout/ralph-fanout/internal/tasks/ralph"
+	"github.com/ralph-fanout/ralph-fanout/internal/text/placeholder"
 	"github.com/ralph-fanout/ralph-fanout/worker"
 )
 

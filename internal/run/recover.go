@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/prd"
-	"github.com/ralph-fanout/ralph-fanout/internal/ralph"
 	"github.com/ralph-fanout/ralph-fanout/internal/sched"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
+	"github.com/ralph-fanout/ralph-fanout/internal/tasks/prd"
+	"github.com/ralph-fanout/ralph-fanout/internal/tasks/ralph"
 	"github.com/ralph-fanout/ralph-fanout/worker"
 )
 

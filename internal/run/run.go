@@ -8,9 +8,9 @@ import (
 	"errors"
 	"io"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/config"
+	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
-	"github.com/ralph-fanout/ralph-fanout/internal/view"
+	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
 )
 
 // A Mode is the command that takes over a run.

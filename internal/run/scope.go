@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/gate"
-	"github.com/ralph-fanout/ralph-fanout/internal/placeholder"
-	"github.com/ralph-fanout/ralph-fanout/internal/view"
+	"github.com/ralph-fanout/ralph-fanout/internal/text/placeholder"
+	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
 	"github.com/ralph-fanout/ralph-fanout/merge"
 	"github.com/ralph-fanout/ralph-fanout/worker"
 )

@@ -5,9 +5,9 @@ import (
 	"fmt"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
-	"github.com/ralph-fanout/ralph-fanout/internal/placeholder"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
+	"github.com/ralph-fanout/ralph-fanout/internal/text/placeholder"
 )
 
 // watchSettings reports the writes to the user's git hooks and configuration that could not be prevented.

@@ -4,11 +4,11 @@ import (
 	"context"
 	"slices"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/gate"
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
-	"github.com/ralph-fanout/ralph-fanout/internal/prd"
+	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
+	"github.com/ralph-fanout/ralph-fanout/internal/tasks/prd"
 	"github.com/ralph-fanout/ralph-fanout/planner"
 	"github.com/ralph-fanout/ralph-fanout/worktree"
 )

@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/exact"
+	"github.com/ralph-fanout/ralph-fanout/internal/text/exact"
 )
 
 // An Order is a command for a live run.

@@ -13,8 +13,8 @@ import (
 
 	fastjson "github.com/segmentio/encoding/json"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/crashpoint"
-	"github.com/ralph-fanout/ralph-fanout/internal/exact"
+	"github.com/ralph-fanout/ralph-fanout/internal/proc/crashpoint"
+	"github.com/ralph-fanout/ralph-fanout/internal/text/exact"
 )
 
 // Format is the version of the records that this release writes.

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/logfile"
+	"github.com/ralph-fanout/ralph-fanout/internal/disk/logfile"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
 

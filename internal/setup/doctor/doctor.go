@@ -1,0 +1,180 @@
+// Package doctor finds, without starting a model, what would stop a run: in git,
+// the settings, the agent, the disk, a worktree and the gates.
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/ralph-fanout/ralph-fanout/internal/agent"
+	"github.com/ralph-fanout/ralph-fanout/internal/git"
+	"github.com/ralph-fanout/ralph-fanout/internal/run"
+	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
+	"github.com/ralph-fanout/ralph-fanout/internal/text"
+	"github.com/ralph-fanout/ralph-fanout/internal/text/secret"
+)
+
+// A Status is the verdict of one check.
+type Status string
+
+// Only a Problem would stop a run.
+const (
+	OK         Status = "ok"
+	Warning    Status = "warning"
+	Problem    Status = "problem"
+	NotChecked Status = "not_checked"
+)
+
+// A Finding is the result of one check.
+type Finding struct {
+	Check   string  `json:"check"`
+	Status  Status  `json:"status"`
+	Detail  string  `json:"detail"`
+	Remedy  string  `json:"remedy,omitempty"`
+	Seconds float64 `json:"seconds,omitempty"`
+	// Output is the telling part of what a failed command printed.
+	Output string `json:"output,omitempty"`
+}
+
+// Options say what to examine.
+type Options struct {
+	// Patterns are those of the migration in mind, if the settings do not name it.
+	Patterns []string
+	Flags    config.Layer
+	// Found is told of each finding as soon as it is made.
+	Found func(Finding)
+}
+
+type exam struct {
+	run.Survey
+	repo  *git.Repo
+	found func(Finding)
+}
+
+// Examine makes every check that an earlier fault does not rule out. It returns
+// the command that it has looked at, run.Migrate or run.Stories, and whether that has a source.
+func Examine(ctx context.Context, o Options) (command string, hasSource bool) {
+	e := exam{found: o.Found}
+	repo, _, err := run.Here(ctx)
+	if err != nil {
+		e.fault("git", Problem, err)
+		return "", false
+	}
+	defer repo.Close()
+	if e.repo = repo; repo.Bare {
+		e.add(Finding{Check: "git", Status: Problem, Detail: "this is a bare repository", Remedy: "change to one of its worktrees"})
+		return "", false
+	}
+	if e.Survey, err = run.TakeSurvey(ctx, repo, o.Patterns, o.Flags); err != nil {
+		e.fault("settings", Problem, err)
+		e.checkIdentity(ctx)
+		e.add(Finding{Check: "the rest", Status: NotChecked, Detail: "it depends on the settings"})
+		return "", false
+	}
+	e.checkGit(ctx)
+	e.checkIdentity(ctx)
+	e.checkSource()
+	e.checkAgents(ctx)
+	e.checkWorktree(ctx)
+	return e.Command, len(e.Source) > 0
+}
+
+func (e *exam) add(f Finding) {
+	f.Detail = secret.Mask(f.Detail)
+	e.found(f)
+}
+
+func (e *exam) ok(check, detail string) { e.add(Finding{Check: check, Status: OK, Detail: detail}) }
+
+// fault reports one of our own errors, which read "cause; next step".
+func (e *exam) fault(check string, status Status, err error) {
+	cause, remedy, _ := strings.Cut(err.Error(), "; ")
+	if before, after, ok := strings.Cut(cause, ": "); ok && remedy == "" {
+		cause, remedy = before, after
+	}
+	e.add(Finding{Check: check, Status: status, Detail: cause, Remedy: remedy})
+}
+
+func (e *exam) checkGit(ctx context.Context) {
+	if e.BaseErr == nil {
+		e.BaseErr = e.repo.CheckLFS(ctx, e.Tip)
+	}
+	if e.BaseErr != nil {
+		e.fault("git", Problem, e.BaseErr)
+		return
+	}
+	e.ok("git", fmt.Sprintf("%s, at commit %.10s", text.Name(e.repo.Root), e.Tip))
+}
+
+func (e *exam) checkIdentity(ctx context.Context) {
+	if err := e.repo.CheckIdentity(ctx); err != nil {
+		e.fault("identity", Problem, err)
+		return
+	}
+	signs, err := e.repo.Signs(ctx)
+	if signs && e.Tip != "" {
+		var commit git.Commit
+		if commit, err = e.repo.ReadCommit(ctx, e.Tip); err == nil {
+			_, err = e.repo.SignCommit(ctx, commit, min(30*time.Second, e.Settings.GateTimeout))
+		}
+	}
+	switch {
+	case err != nil:
+		e.fault("identity", Problem, err)
+	case signs && e.Tip != "":
+		e.ok("identity", "git knows whom to name in commits, and can sign them")
+	default:
+		e.ok("identity", "git knows whom to name in commits")
+	}
+}
+
+func (e *exam) checkSource() {
+	switch {
+	case e.PlanErr != nil:
+		e.fault("units", Problem, e.PlanErr)
+	case len(e.Plan.Units) > 0:
+		e.ok("units", fmt.Sprintf("%d, from %s", len(e.Plan.Units), text.List(e.Source)))
+	}
+	for _, warning := range e.Plan.Warnings {
+		e.add(Finding{Check: "units", Status: Warning, Detail: warning})
+	}
+	switch {
+	case e.TaskErr != nil && e.Settings.PromptFile != "":
+		e.fault("prompt", Problem, e.TaskErr)
+	case e.TaskErr != nil:
+		e.fault("prompt", Warning, e.TaskErr) // the run may bring its own
+	case e.TaskFrom != "":
+		e.ok("prompt", e.TaskFrom)
+	}
+	if e.RulesErr != nil {
+		e.fault("settings", Problem, e.RulesErr)
+	}
+}
+
+func (e *exam) checkAgents(ctx context.Context) {
+	switch {
+	case e.AgentErr != nil:
+		e.fault("agent", Problem, e.AgentErr)
+	case e.Settings.AgentCmd != "":
+		e.add(Finding{Check: "agent", Status: NotChecked, Detail: fmt.Sprintf("`%s` (%s) is a command of yours", text.Line(e.Settings.AgentCmd), e.AgentFrom)})
+	default:
+		e.ok("agent", fmt.Sprintf("%s (%s)", e.Agents[0], e.AgentFrom))
+	}
+	for _, name := range e.Agents {
+		if agent.Check(name) != nil {
+			continue
+		}
+		payer := "a run is charged to " + cmp.Or(agent.Payer(name), "its account")
+		switch login, err := agent.CheckLogin(ctx, name); {
+		case err != nil:
+			e.add(Finding{Check: "login", Status: NotChecked, Detail: err.Error() + "; " + payer})
+		case !login.In:
+			e.add(Finding{Check: "login", Status: Problem, Detail: name + " is not logged in", Remedy: login.Remedy})
+		default:
+			e.ok("login", name+" has credentials; "+payer)
+		}
+	}
+}

@@ -1,0 +1,154 @@
+package term
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/ralph-fanout/ralph-fanout/internal/sched"
+	"github.com/ralph-fanout/ralph-fanout/internal/state"
+	"github.com/ralph-fanout/ralph-fanout/internal/text"
+	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
+)
+
+// listed is how many units of one state a summary names.
+const listed = 10
+
+// Summary prints the run's state, what went wrong and the ways on. With all, it names every unit.
+func Summary(out *os.File, r *state.Run, live view.Live, all bool) {
+	s := styleOf(out)
+	fmt.Fprintf(out, "%s on %s: %s", s.paint(bold, view.Headline(r)), r.Branch, view.Counts(r))
+	fmt.Fprintln(out, strings.TrimSuffix("; "+view.Spent(r.Usage), "; "))
+	if r.Detail != "" {
+		fmt.Fprintln(out, text.Clean(r.Detail))
+	}
+	for _, fact := range view.Facts(r, live) {
+		fmt.Fprintln(out, fact)
+	}
+	if loop := view.NewLoopStatus(r, live); loop != nil {
+		printLoop(out, loop)
+	}
+	if view.AllUnchanged(r) {
+		fmt.Fprintln(out, "Every unit came back unchanged: check the prompt or the agent's command.")
+	}
+	for _, outside := range r.Outside[:min(len(r.Outside), listed)] {
+		fmt.Fprintln(out, outside)
+	}
+	for _, file := range r.Unchecked() {
+		fmt.Fprintln(out, view.Unchecked(text.Name(file)))
+	}
+	for _, gate := range r.Flaky {
+		fmt.Fprintf(out, "The gate `%s` is flaky: it failed and then passed on the same commit.\n", text.Line(gate))
+	}
+
+	var lines []string
+	for _, in := range state.UnitStates {
+		units := r.In(in)
+		if !all && (in == state.Failed && len(units) > listed || in == state.Pending || in == state.Skipped || in == state.Landed && len(units) > listed) {
+			continue
+		}
+		for i, u := range units {
+			if i == listed && !all {
+				lines = append(lines, fmt.Sprintf("  and %d more %s; `%s --all` lists them", len(units)-i, in, view.Command(r, "status")))
+				break
+			}
+			line := "  " + s.state(in) + " " + text.Name(u.ID)
+			if machine := live.Machine(u); machine != "" {
+				line += " on " + text.Line(machine)
+			} else if doing := live.Workers[u.ID]; in == state.Running && u.Last().Site != "" && doing.Action != "" {
+				line += ": " + text.Line(doing.Action)
+			}
+			if u.Reason != "" {
+				line += ": " + text.Line(u.Reason)
+			}
+			lines = append(lines, line)
+		}
+	}
+	if len(lines) > 0 {
+		fmt.Fprintf(out, "\n%s\n", strings.Join(lines, "\n"))
+	}
+	if r.Count(state.Failed) >= manyFailures {
+		printCauses(out, r)
+	}
+
+	for i, step := range view.NextSteps(r) {
+		if i == 0 {
+			fmt.Fprintln(out)
+		}
+		if step.Command == "" {
+			fmt.Fprintf(out, "%s.\n", step.Purpose)
+		} else {
+			fmt.Fprintf(out, "%s:\n  %s\n", step.Purpose, s.paint(bold, step.Command))
+		}
+	}
+}
+
+func printLoop(out *os.File, loop *view.LoopStatus) {
+	fmt.Fprintf(out, "\n  iteration %d/%d", loop.Iteration, loop.Iterations)
+	if loop.Criteria > 0 {
+		fmt.Fprintf(out, ", criteria %d/%d", loop.Ticked, loop.Criteria)
+	}
+	fmt.Fprintf(out, ", elapsed %s\n", text.Duration(time.Duration(loop.ElapsedSeconds*float64(time.Second))))
+	if loop.Action != "" {
+		fmt.Fprintf(out, "  last action: %s\n", text.Head(text.Line(loop.Action), 200))
+	}
+	for _, g := range loop.Gates {
+		result := styleOf(out).paint(red, "failed")
+		if g.Passed {
+			result = styleOf(out).paint(green, "passed")
+		}
+		fmt.Fprintf(out, "  gate %s: %s\n", result, text.Line(g.Command))
+	}
+}
+
+// Settings prints settings and where each came from.
+func Settings(out *os.File, settings []view.Setting) {
+	s := styleOf(out)
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	for _, setting := range settings {
+		origin := ""
+		if setting.Origin != "" {
+			origin = "  " + s.paint(faint, "("+text.Line(setting.Origin)+")")
+		}
+		fmt.Fprintf(table, "%s\t%s%s\n", setting.Key, text.Line(setting.Value), origin)
+	}
+	table.Flush()
+}
+
+// Plan prints the units in the order in which they would start.
+func Plan(out *os.File, r *state.Run, shape sched.Shape, jobs int) {
+	fmt.Fprintf(out, "\n%s (%s), in the order they would start:\n", text.Count(len(r.Units), "unit"), view.Counts(r))
+	var lines strings.Builder
+	for _, u := range slices.SortedFunc(slices.Values(r.Units), func(a, b *state.Unit) int { return cmp.Compare(a.Rank, b.Rank) }) {
+		if u.Excluded() {
+			continue
+		}
+		lines.WriteString("  " + text.Name(u.ID))
+		if u.Title != "" {
+			lines.WriteString("  " + text.Head(text.Line(u.Title), 70))
+		}
+		if needs := slices.Concat(u.DependsOn, u.After); len(needs) > 0 {
+			lines.WriteString("  <- " + text.List(needs))
+		}
+		if len(u.Files) > 1 {
+			fmt.Fprintf(&lines, "  (%s)", text.Count(len(u.Files), "file"))
+		}
+		if u.State != state.Pending {
+			fmt.Fprintf(&lines, "  [%s]", u.State)
+		}
+		lines.WriteByte('\n')
+	}
+	fmt.Fprint(out, lines.String())
+	if shape.Units > 1 && (len(shape.Chain) > 1 || r.Units[0].Kind == state.Story) {
+		chain := text.Head(text.Line(strings.Join(shape.Chain, " -> ")), 1000)
+		fmt.Fprintf(out, "\nLongest chain, %d of %d: %s\nExpected speed-up with -j %d: %.1fx, if the units take equally long\n",
+			len(shape.Chain), shape.Units, chain, jobs, shape.SpeedUp)
+	}
+}
+
+// Warn prints a warning outside a running display.
+func Warn(message string) { fmt.Fprintln(os.Stderr, warning(message)) }

@@ -1,0 +1,123 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/ralph-fanout/ralph-fanout/internal/state"
+	"github.com/ralph-fanout/ralph-fanout/internal/text"
+	"github.com/ralph-fanout/ralph-fanout/internal/text/secret"
+	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
+)
+
+// A detail is what the page shows of one unit beyond its row.
+type detail struct {
+	Commit  string `json:"commit"`
+	Summary string `json:"summary"`
+	// Failure is the output of the latest failure, which may be the merger's and so in no attempt's log.
+	Failure  string    `json:"failure"`
+	Attempts []attempt `json:"attempts"`
+	Diff     string    `json:"diff"`
+	Steps    []step    `json:"steps"`
+
+	logsCommand, diffCommand string
+}
+
+type attempt struct {
+	Number int    `json:"number"`
+	Rung   string `json:"rung"`
+	Reason string `json:"reason"`
+	Prompt string `json:"prompt"`
+	Log    string `json:"log"`
+
+	key string
+}
+
+// limits are the most bytes of each text, and how many of the latest attempts have theirs.
+type limits struct{ diff, log, attempts int }
+
+var (
+	servedLimits = limits{diff: 1 << 20, log: 256 << 10, attempts: 30}
+	savedLimits  = limits{diff: 64 << 10, log: 32 << 10, attempts: 5}
+)
+
+// newDetail copies what it needs of the run, so that load can do without it.
+func newDetail(r *state.Run, u *state.Unit) *detail {
+	d := &detail{Commit: u.Commit, Summary: text.Clean(u.Summary), Attempts: []attempt{}, Steps: []step{},
+		logsCommand: view.Command(r, "logs", u.ID), diffCommand: view.Command(r, "diff", u.ID)}
+	if u.Failure != nil {
+		d.Failure = text.Clean(u.Failure.Output)
+	}
+	if u.State == state.Failed {
+		d.Steps = []step{{"Retry", view.Command(r, "retry", u.ID)}, {"Fix by hand", view.Command(r, "open", u.ID)}}
+	}
+	for _, a := range u.History {
+		d.Attempts = append(d.Attempts, attempt{Number: a.Number, Rung: text.Line(a.Rung), Reason: text.Line(a.Reason), key: a.Key})
+	}
+	return d
+}
+
+// load reads the diff, prompts and logs. What it cannot read, it says in their place.
+func (d *detail) load(ctx context.Context, o Options, most limits) {
+	if d.Commit != "" {
+		patch, err := o.Repo.Patch(ctx, d.Commit)
+		if err != nil {
+			patch = fmt.Sprintf("[… the diff cannot be read: %v …]", err)
+		}
+		if patch = secret.Mask(patch); len(patch) > most.diff {
+			kept := patch[:max(0, strings.LastIndexByte(patch[:most.diff], '\n'))]
+			patch = fmt.Sprintf("%s\n[… %d bytes left out; see %s …]", kept, len(patch)-len(kept), d.diffCommand)
+		}
+		d.Diff = text.Clean(patch)
+	}
+	logs := o.Store.Logs(o.Run.ID)
+	for i := range d.Attempts {
+		a := &d.Attempts[i]
+		if len(d.Attempts)-i > most.attempts {
+			a.Log = fmt.Sprintf("[… left out; see %s …]", d.logsCommand)
+			a.Prompt = a.Log
+			continue
+		}
+		a.Prompt, a.Log = d.read(logs.Prompt(a.key), most.log), d.read(logs.Log(a.key), most.log)
+	}
+}
+
+func (d *detail) read(path string, limit int) string {
+	head, tail, omitted, err := ends(path, int64(limit))
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return "" // the attempt did not get that far
+	case err != nil:
+		return fmt.Sprintf("[… %v …]", err)
+	case omitted == 0:
+		return secret.Mask(text.Clean(head))
+	}
+	return secret.Mask(fmt.Sprintf("%s\n[… %d bytes left out; see %s …]\n%s", text.Clean(head), omitted, d.logsCommand, text.Clean(tail)))
+}
+
+// ends returns all of a file as head, or else its start and end, limit bytes in all.
+func ends(path string, limit int64) (head, tail string, omitted int64, err error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", "", 0, err
+	}
+	defer file.Close()
+	size, err := file.Seek(0, io.SeekEnd)
+	part := func(from, length int64) string {
+		content, failure := io.ReadAll(io.NewSectionReader(file, from, length))
+		err = errors.Join(err, failure)
+		return string(content)
+	}
+	if size <= limit {
+		head = part(0, size)
+		return head, "", 0, err
+	}
+	first := limit / 4
+	head, tail = part(0, first), part(size-limit+first, limit-first)
+	return head, tail, size - limit, err
+}

@@ -1,0 +1,176 @@
+package web
+
+import (
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/ralph-fanout/ralph-fanout/internal/state"
+	"github.com/ralph-fanout/ralph-fanout/internal/text"
+	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
+	"github.com/ralph-fanout/ralph-fanout/worker"
+)
+
+// An update brings a page to revision Rev. page/types.d.ts mirrors these types.
+// Times are Unix milliseconds.
+type update struct {
+	Rev int `json:"rev"`
+	// Whole says that it replaces what the page has.
+	Whole bool  `json:"whole"`
+	Head  head  `json:"head"`
+	Units []row `json:"units"`
+	Jobs  []bar `json:"jobs"`
+	// Causes is nil when they have not changed.
+	Causes []cause `json:"causes"`
+}
+
+// A head is what is small enough to send every time.
+type head struct {
+	Branch   string          `json:"branch"`
+	Command  string          `json:"command"`
+	State    state.RunState  `json:"state"`
+	Headline string          `json:"headline"`
+	Notes    []string        `json:"notes,omitempty"`
+	Steps    []step          `json:"steps,omitempty"`
+	Causes   int             `json:"causes"`
+	Now      int64           `json:"now"`
+	Usage    worker.Usage    `json:"usage"`
+	Budget   float64         `json:"budget,omitempty"`
+	Forecast *state.Forecast `json:"forecast"`
+	Workers  []activity      `json:"workers,omitempty"`
+	Merger   *activity       `json:"merger"`
+}
+
+type step struct {
+	Purpose string `json:"purpose"`
+	Command string `json:"command"`
+}
+
+type activity struct {
+	Unit       int    `json:"unit"`
+	Stage      string `json:"stage"`
+	Action     string `json:"action"`
+	Machine    string `json:"machine,omitempty"`
+	Since      int64  `json:"since"`
+	StageSince int64  `json:"stageSince"`
+}
+
+type row struct {
+	Index   int             `json:"index"`
+	ID      string          `json:"id"`
+	Title   string          `json:"title,omitempty"`
+	State   state.UnitState `json:"state"`
+	Reason  string          `json:"reason,omitempty"`
+	Machine string          `json:"machine,omitempty"`
+	Cause   int             `json:"cause,omitempty"`
+	Needs   []int           `json:"needs,omitempty"`
+	History []bar           `json:"history,omitempty"`
+}
+
+// A bar is an attempt, or a job of the merger.
+type bar struct {
+	Start int64 `json:"start"`
+	// End is 0 while it lasts.
+	End int64 `json:"end"`
+	// Label is an attempt's outcome or a job's stage.
+	Label  string  `json:"label"`
+	Cost   float64 `json:"cost,omitempty"`
+	Tokens int64   `json:"tokens,omitempty"`
+	Spans  []span  `json:"spans,omitempty"`
+}
+
+// A span begins At milliseconds into its bar, and lasts until the next.
+type span struct {
+	Stage   worker.Stage `json:"stage"`
+	At      int64        `json:"at"`
+	Command string       `json:"command,omitempty"`
+}
+
+type cause struct {
+	Number  int    `json:"number"`
+	Count   int    `json:"count"`
+	Gate    string `json:"gate"`
+	Summary string `json:"summary"`
+	Unit    string `json:"unit"`
+	Example string `json:"example"`
+	Retry   string `json:"retry"`
+}
+
+func (f *feed) head() head {
+	r, live := f.run, view.ReadLive(f.store, f.run)
+	h := head{Branch: text.Name(r.Branch), Command: r.Start.Source.Command, State: r.State, Headline: view.Headline(r),
+		Causes: f.causeCount, Now: time.Now().UnixMilli(), Usage: r.Usage, Forecast: r.Forecast}
+	h.Budget, _ = strconv.ParseFloat(r.Start.Settings["budget"], 64) // 0 is none
+	notes := []string{r.Detail, view.Waiting(r.Wait), view.Windows(r, live), view.Rungs(r)}
+	if f.abandoned {
+		notes = append(notes, "The run's process was killed or crashed. Its work is kept.")
+	}
+	for _, o := range r.Outside {
+		notes = append(notes, o.String())
+	}
+	for _, note := range notes {
+		if note != "" {
+			h.Notes = append(h.Notes, text.Clean(note))
+		}
+	}
+	for _, s := range view.NextSteps(r) {
+		// The page shows failures itself.
+		if r.State != state.Active && !strings.HasPrefix(s.Command, view.Command(r, "logs")) {
+			h.Steps = append(h.Steps, step(s))
+		}
+	}
+	for _, u := range r.Running {
+		if a, ok := live.Workers[u.ID]; ok {
+			h.Workers = append(h.Workers, newActivity(f.index[u], a))
+		}
+	}
+	if live.Merger.Stage != "" {
+		h.Merger = new(newActivity(-1, live.Merger))
+	}
+	return h
+}
+
+func newActivity(unit int, a view.Activity) activity {
+	return activity{unit, a.Stage, text.Line(a.Action), text.Line(a.Machine), a.Since.UnixMilli(), max(a.Since.UnixMilli(), a.StageSince.UnixMilli())}
+}
+
+func (f *feed) row(i int) row {
+	u := f.units[i]
+	r := row{Index: i, ID: text.Name(u.ID), Title: text.Line(u.Title), State: u.State, Reason: text.Head(text.Line(u.Reason), 300), Cause: f.causeOf[u],
+		Machine: view.Live{}.Machine(u)}
+	for _, need := range u.Needs() {
+		r.Needs = append(r.Needs, f.index[need])
+	}
+	for n, a := range u.History {
+		b := bar{Start: a.Started.UnixMilli(), Label: string(a.Outcome), Cost: a.Dollars(), Tokens: a.InputTokens + a.OutputTokens}
+		switch {
+		case u.State == state.Running && n == len(u.History)-1:
+			b.Label = string(state.Running)
+		case len(a.Spans) > 0:
+			b.End = a.Ended.UnixMilli()
+		default:
+			// A crash cut it short, and Ended is at best when that was noticed.
+			b.End, b.Label = b.Start, string(worker.Interrupted)
+			if log, err := os.Stat(f.store.Logs(f.open.ID).Log(a.Key)); err == nil {
+				b.End = max(b.Start, log.ModTime().UnixMilli())
+			}
+			if a.Outcome != "" {
+				b.End, b.Label = min(b.End, a.Ended.UnixMilli()), string(a.Outcome)
+			}
+		}
+		for _, s := range a.Spans {
+			b.Spans = append(b.Spans, span{Stage: s.Stage, At: s.Start.Sub(a.Started).Milliseconds()})
+		}
+		r.History = append(r.History, b)
+	}
+	return r
+}
+
+func jobBar(job state.MergerJob) bar {
+	b := bar{Start: job.Started.UnixMilli(), End: job.Ended.UnixMilli(), Label: job.Stage}
+	for _, g := range job.Gates {
+		b.Spans = append(b.Spans, span{Stage: worker.StageGate, At: g.At.Sub(job.Started).Milliseconds(), Command: g.Command})
+	}
+	return b
+}
