@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [slow, agents, fleet, packages, workloads]
+  build-tags: [slow, browser, agents, fleet, packages, workloads]
   allow-parallel-runners: true
 
 linters:

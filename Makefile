@@ -38,8 +38,21 @@ PACKAGES_STAMP := $(PACKAGES_DIR)/installed-$(firstword $(shell echo $(PACKAGE_M
 
 # Every build without the race detector has the same flags, so that they share what is compiled.
 go = CGO_ENABLED=0 go $(1) -trimpath
+# Lint vets the code. go test would do so again, after analysing every dependency.
+GO_TEST = $(call go,test) -vet=off
 
-.PHONY: install dist test-dist test-new-git tools
+# Tests make thousands of small files and sync them, which is cheaper in memory. That needs 2 GB
+# from which programs may run. The agents' sandboxes hide /dev/shm, so their tests stay on disk.
+IN_MEMORY = $(shell findmnt -nb -t tmpfs -o AVAIL,OPTIONS /dev/shm 2>/dev/null | tail -n 1 | awk '$$1 > 2e9 && /rw/ && !/noexec/ { print "TMPDIR=/dev/shm" }')
+
+# The packages that start goroutines or share memory, by a search of their source.
+CONCURRENT = $(shell grep -rlE '^[[:space:]]*go [a-z]|\.Go\b|AfterFunc|"sync[/"]' --include='*.go' internal merge planner worker worktree | sed 's|^|./|; s|/[^/]*$$||' | sort -u)
+# The scripts in which units run side by side, or something reaches a live run.
+RACE_SCRIPTS := around_stop|branch_(reset_live|user_commit)|canary_(failing|release)|check_script|conflict_|crash_(kill|signals)|gate_(audit|jobs|proof)|hand_live|json_stream|landing_|limit_(throttled|waits)|loop_status|migrate|money_budget|permit_secrets|read_live|rogue_checkout|run_(blocked|live_|marks|no_waves)|state_queued|verify_stories|watch_
+# Optimising the dependencies would take longer than these tests run.
+RACE_FLAGS := -race -trimpath -gcflags='go.temporal.io/...=-N -l' -gcflags='google.golang.org/...=-N -l'
+
+.PHONY: install dist test-dist test-new-git tools build-race test-browser
 .PHONY: bench build test test-slow test-race soak lint typecheck vet demo demo-prd agents test-agents test-fleet test-packages test-workloads clean
 
 build:
@@ -59,23 +72,31 @@ test-dist:
 	sh internal/dev/dist/try.sh
 
 test:
-	$(call go,test) $(PKGS)
+	$(IN_MEMORY) $(GO_TEST) $(PKGS)
 
-# Needs a C compiler. Of the command's own tests, it takes those that drive whole runs and their views.
+# Needs a C compiler.
 test-race:
-	CGO_ENABLED=1 go test -race $$(go list ./... | grep -v /cmd/)
-	CGO_ENABLED=1 go test -race -run 'TestScripts|TestTerminal|TestWebPage' ./cmd/ralph-fanout
+	$(IN_MEMORY) GORACE=atexit_sleep_ms=0 CGO_ENABLED=1 go test $(RACE_FLAGS) -vet=off $(CONCURRENT)
+	$(IN_MEMORY) CGO_ENABLED=1 go test $(RACE_FLAGS) -vet=off -tags slow -run 'TestTerminal|Test(Scripts|Slow)/^($(RACE_SCRIPTS))' ./cmd/ralph-fanout
+
+# Compiles ahead for test-race.
+build-race:
+	CGO_ENABLED=1 go build $(RACE_FLAGS) ./...
+
+# The web page and the demo PRD, in Chromium.
+test-browser:
+	$(GO_TEST) -tags browser -run TestBrowser ./cmd/ralph-fanout
 
 # These mostly wait, so more run at once than there are cores.
 test-slow:
-	$(call go,test) -tags slow -run TestSlow -parallel 4 ./cmd/ralph-fanout
+	$(IN_MEMORY) $(GO_TEST) -tags slow -run TestSlow -parallel 4 ./cmd/ralph-fanout
 
 # Kills real runs at random, and then at every journal write, file write and git call; then holds 1,000 landings against plain git.
 KILLS ?= 1000
 SEED  ?= 1
 soak:
-	$(call go,test) ./cmd/ralph-fanout -run '^TestCrash$$' -v -parallel 4 -timeout 0 -soak $(KILLS) -crash-seed $(SEED)
-	$(call go,test) ./worktree -run AgainstPlainGit -timeout 0 -landings 1000 -seed $(SEED)
+	$(GO_TEST) ./cmd/ralph-fanout -run '^TestCrash$$' -v -parallel 4 -timeout 0 -soak $(KILLS) -crash-seed $(SEED)
+	$(GO_TEST) ./worktree -run AgainstPlainGit -timeout 0 -landings 1000 -seed $(SEED)
 
 lint: $(LINT)
 	CGO_ENABLED=0 GOFLAGS=-trimpath $(LINT) run $(PKGS)
@@ -97,15 +118,15 @@ demo-prd: build
 
 # The real agent CLIs, against a mock model server.
 test-agents: $(AGENTS_STAMP)
-	TEST_AGENTS_BIN="$(CURDIR)/$(AGENTS_BIN)" $(call go,test) -tags agents -run Real ./internal/agent ./cmd/...
+	TEST_AGENTS_BIN="$(CURDIR)/$(AGENTS_BIN)" $(GO_TEST) -tags agents -run Real ./internal/agent ./cmd/...
 
 # The real package managers, against a mock registry.
 test-packages: $(PACKAGES_STAMP)
-	TEST_PACKAGES_MODULES="$(CURDIR)/$(PACKAGES_DIR)/node_modules" $(call go,test) -tags packages -run Packages ./cmd/...
+	$(IN_MEMORY) TEST_PACKAGES_MODULES="$(CURDIR)/$(PACKAGES_DIR)/node_modules" $(GO_TEST) -tags packages -run Packages ./cmd/...
 
 # Real workers and a real Temporal server, on loopback. The cases mostly wait, so more run at once than there are cores.
 test-fleet: $(TEMPORAL)
-	TEST_TEMPORAL="$(abspath $(TEMPORAL))" $(call go,test) -tags fleet -run TestFleet -parallel 6 ./cmd/ralph-fanout
+	$(IN_MEMORY) TEST_TEMPORAL="$(abspath $(TEMPORAL))" $(GO_TEST) -tags fleet -run TestFleet -parallel 6 ./cmd/ralph-fanout
 
 $(TEMPORAL_DIR)/bin/temporal:
 	@command -v micromamba >/dev/null || { echo "This needs Temporal's CLI. Install micromamba, and it comes from conda-forge;" \
@@ -114,8 +135,8 @@ $(TEMPORAL_DIR)/bin/temporal:
 
 # The tests that depend most on git's version, with one that has hooks in its configuration.
 test-new-git: $(NEW_GIT)
-	PATH="$(abspath $(dir $(NEW_GIT))):$$PATH" $(call go,test) ./internal/git
-	PATH="$(abspath $(dir $(NEW_GIT))):$$PATH" $(call go,test) -run 'TestScripts/^(repo_|checkout_|attempt_snapshot|conflict_command)' ./cmd/ralph-fanout
+	$(IN_MEMORY) PATH="$(abspath $(dir $(NEW_GIT))):$$PATH" $(GO_TEST) ./internal/git
+	$(IN_MEMORY) PATH="$(abspath $(dir $(NEW_GIT))):$$PATH" $(GO_TEST) -run 'TestScripts/^(repo_|checkout_|attempt_snapshot|conflict_command)' ./cmd/ralph-fanout
 
 $(NEW_GIT_DIR)/bin/git:
 	@command -v micromamba >/dev/null || { echo "This needs git 2.54 or newer. Install micromamba, and it comes from conda-forge;" \
@@ -124,7 +145,7 @@ $(NEW_GIT_DIR)/bin/git:
 
 # Real migrations of other people's code, and of a small project in each language.
 test-workloads: $(TSC) $(PYTHON_TOOLS)
-	PATH="$$PATH:$(CURDIR)/$(dir $(TSC)):$(CURDIR)/$(PYTHON_TOOLS)/bin" $(call go,test) -tags workloads -run Workload ./cmd/...
+	$(IN_MEMORY) PATH="$$PATH:$(CURDIR)/$(dir $(TSC)):$(CURDIR)/$(PYTHON_TOOLS)/bin" $(GO_TEST) -tags workloads -run Workload ./cmd/...
 
 # As in `make bench BENCH='-only small -runs 1'`; PEERS= leaves out the peers from npm.
 PEERS ?= .tools/peers/node_modules

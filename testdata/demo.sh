@@ -20,10 +20,10 @@ trap 'exit 130' INT
 trap 'exit 143' TERM
 
 # Runs a command with none of the user's settings. The build cache is shared,
-# or every run would compile the standard library again.
+# and the flags are the Makefile's, or every run would compile the standard library again.
 isolated() {
 	env -i HOME="$tmp/home" PATH="$tmp/bin:$goroot/bin:$PATH" TMPDIR="$tmp" TERM="${TERM:-dumb}" \
-		GOCACHE="$gocache" GOTOOLCHAIN=local GOPROXY=off GIT_CONFIG_NOSYSTEM=1 GIT_PAGER=cat "$@"
+		GOCACHE="$gocache" CGO_ENABLED=0 GOFLAGS=-trimpath GOTOOLCHAIN=local GOPROXY=off GIT_CONFIG_NOSYSTEM=1 GIT_PAGER=cat "$@"
 }
 
 fail() {

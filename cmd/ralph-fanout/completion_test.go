@@ -24,7 +24,7 @@ func newPlayground(t *testing.T, files ...string) playground {
 	t.Helper()
 	p := playground{dir: t.TempDir(), home: t.TempDir()}
 	product := filepath.SplitList(os.Getenv("PATH"))[0]
-	p.env = []string{"PATH=" + product + ":" + toolDir(t), "HOME=" + p.home, "GIT_CONFIG_NOSYSTEM=1", "GORACE=atexit_sleep_ms=0", "TERM=dumb", "LANG=C.UTF-8"}
+	p.env = []string{"PATH=" + product + ":" + toolDir(t), "HOME=" + p.home, "GIT_CONFIG_NOSYSTEM=1", raceOptions, "TERM=dumb", "LANG=C.UTF-8"}
 	tree := fstest.MapFS{}
 	for _, name := range files {
 		tree[name] = &fstest.MapFile{Data: []byte("old\n")}

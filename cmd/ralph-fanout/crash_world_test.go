@@ -41,7 +41,7 @@ func newWorld(t *testing.T, s scenario, tools string) *world {
 	w.must(txtar.Write(txtar.Parse([]byte(s.files+"-- .gitconfig --\n[user]\nname = test\nemail = test@example.com\n")), work))
 	bin, product := filepath.Join(work, "bin"), filepath.SplitList(os.Getenv("PATH"))[0]
 	w.must(errors.Join(os.Mkdir(bin, 0o755), os.Symlink(model, filepath.Join(bin, "claude"))))
-	w.env = []string{"HOME=" + work, "WORK=" + work, "TMPDIR=" + work, "PATH=" + bin + ":" + product + ":" + tools, "GIT_CONFIG_NOSYSTEM=1", "GORACE=atexit_sleep_ms=0"}
+	w.env = []string{"HOME=" + work, "WORK=" + work, "TMPDIR=" + work, "PATH=" + bin + ":" + product + ":" + tools, "GIT_CONFIG_NOSYSTEM=1", raceOptions}
 	w.sh("git init -q -b main && git add -A && git commit -q -m start\n"+s.prepare, crashFlags...)
 	t.Cleanup(func() {
 		if t.Failed() {

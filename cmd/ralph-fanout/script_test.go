@@ -16,6 +16,9 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
 )
 
+// Without halt_on_error, a race goes unnoticed in a command whose exit code is not 0.
+const raceOptions = "GORACE=atexit_sleep_ms=0 halt_on_error=1"
+
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"ralph-fanout": main})
 }
@@ -41,7 +44,7 @@ func scriptParams(t *testing.T, dir string) testscript.Params {
 			home, own := filepath.Join(env.WorkDir, ".home"), filepath.Join(env.WorkDir, "bin")
 			product := filepath.SplitList(env.Getenv("PATH"))[0]
 			env.Setenv("PATH", strings.Join([]string{own, product, filepath.Join(root, "testdata", "bin"), tools}, string(os.PathListSeparator)))
-			env.Vars = append(env.Vars, "HOME="+home, "GIT_CONFIG_NOSYSTEM=1", "GORACE=atexit_sleep_ms=0",
+			env.Vars = append(env.Vars, "HOME="+home, "GIT_CONFIG_NOSYSTEM=1", raceOptions,
 				"ROOT="+root, "SHARED="+filepath.Join(root, "..", "shared"))
 			return errors.Join(os.MkdirAll(home, 0o755), os.MkdirAll(own, 0o755),
 				os.WriteFile(filepath.Join(home, ".gitconfig"), []byte("[user]\nname = test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"), 0o644))

@@ -136,7 +136,7 @@ type prdProject struct {
 func newPRDProject(t *testing.T, file string) *prdProject {
 	t.Helper()
 	p := &prdProject{t: t, home: t.TempDir(), dir: t.TempDir()}
-	p.env = []string{"HOME=" + p.home, "PATH=" + toolDir(t), "GIT_CONFIG_NOSYSTEM=1", "GORACE=atexit_sleep_ms=0"}
+	p.env = []string{"HOME=" + p.home, "PATH=" + toolDir(t), "GIT_CONFIG_NOSYSTEM=1", raceOptions}
 	mustWrite(t, filepath.Join(p.home, ".gitconfig"), []byte("[user]\nname = test\nemail = test@example.com\n"))
 	mustWrite(t, filepath.Join(p.dir, "prd.json"), mustRead(t, file))
 	p.exec(0, "sh", "-c", "git init -q -b main && git add -A && git commit -q -m start")

@@ -38,7 +38,7 @@ func terminalRepo(t *testing.T, n string) func(script string) *exec.Cmd {
 	shell := func(script string) *exec.Cmd {
 		cmd := exec.Command("/bin/sh", "-c", script)
 		cmd.Dir = work
-		cmd.Env = []string{"PATH=" + path, "HOME=" + work, "WORK=" + work, "TERM=xterm", "GIT_CONFIG_NOSYSTEM=1", "GORACE=atexit_sleep_ms=0"}
+		cmd.Env = []string{"PATH=" + path, "HOME=" + work, "WORK=" + work, "TERM=xterm", "GIT_CONFIG_NOSYSTEM=1", raceOptions}
 		return cmd
 	}
 	if out, err := shell(`set -e

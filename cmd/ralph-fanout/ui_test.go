@@ -1,3 +1,5 @@
+//go:build browser
+
 package main
 
 import (
@@ -108,7 +110,7 @@ func (w *world) background(args ...string) *bufio.Reader {
 	return bufio.NewReader(out)
 }
 
-func TestWebPage(t *testing.T) {
+func TestBrowserShowsARun(t *testing.T) {
 	b := openBrowser(t)
 	console := chromedp.Console(b.ctx)
 	w := newWorld(t, scenario{files: webRun}, toolDir(t))

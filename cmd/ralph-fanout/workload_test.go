@@ -111,7 +111,8 @@ func newWorkload(t *testing.T, script string, args ...string) *workload {
 	// Go's telemetry may write to HOME after the command has ended.
 	home := t.TempDir()
 	cache := w.run(0, "go", "env", "GOCACHE")
-	w.env = []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "GOCACHE=" + cache, "GOPROXY=off"}
+	w.env = []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "GOCACHE=" + cache, "GOPROXY=off",
+		"CGO_ENABLED=0", "GOFLAGS=-trimpath"} // so that the worktrees share what is compiled
 	w.run(0, "go", "telemetry", "off")
 	return w
 }
@@ -124,12 +125,6 @@ func (w *workload) scriptClaude(model string) string {
 	claude, err := filepath.Abs(filepath.Join("..", "..", "testdata", "bin", "scripted-claude"))
 	if err = errors.Join(err, os.Symlink(claude, filepath.Join(tools, "claude")), os.WriteFile(filepath.Join(work, "model.sh"), []byte(model), 0o644)); err != nil {
 		w.t.Fatal(err)
-	}
-	// Go's cache is keyed on whether it finds a C compiler.
-	if cc, err := exec.LookPath(w.run(0, "go", "env", "CC")); err == nil {
-		if err := os.Symlink(cc, filepath.Join(tools, filepath.Base(cc))); err != nil {
-			w.t.Fatal(err)
-		}
 	}
 	product := filepath.SplitList(os.Getenv("PATH"))[0]
 	w.env = append(w.env, "WORK="+work, "PATH="+product+":"+tools+":"+filepath.Join(w.run(0, "go", "env", "GOROOT"), "bin"))
