@@ -20,60 +20,60 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/worktree"
 )
 
-// serve is the activity: it fetches an order, runs it and pushes the reply.
-func (m *machine) serve(task context.Context, cl *clone, t ticket) (receipt, error) {
+// serve is the activity: it fetches a job, runs it and pushes the reply.
+func (m *machine) serve(task context.Context, cl *clone, t activityInput) (activityResult, error) {
 	switch {
 	case t.Protocol != protocol:
-		return receipt{}, m.refuse("speaks version %d of the fleet's protocol, and the run version %d; install the same ralph-fanout on both", protocol, t.Protocol)
+		return activityResult{}, m.refuse("speaks version %d of the fleet's protocol, and the run version %d; install the same ralph-fanout on both", protocol, t.Protocol)
 	case t.Remote != cl.remote.name:
-		return receipt{}, m.refuse("does not serve the remote %s; start it with that --remote", line(t.Remote, 300))
+		return activityResult{}, m.refuse("does not serve the remote %s; start it with that --remote", line(t.Remote, 300))
 	}
-	p := m.newPulse(task)
-	defer p.stop()
-	got := receipt{Try: p.try, Machine: m.Name}
+	h := m.startHeartbeat(task)
+	defer h.stop()
+	got := activityResult{Try: h.try, Machine: m.Name}
 
-	content, err := cl.fetchOrder(p.work, t)
+	content, err := cl.fetchJob(h.work, t)
 	if err != nil {
 		// Nothing has been paid for, and another machine may do better.
 		m.Logf("%s: %v", text.Line(t.ID), err)
 		return got, fmt.Errorf("on the worker %s: %w", m.Name, err)
 	}
-	var o order
+	var j job
 	decoder := json.NewDecoder(bytes.NewReader(content))
 	decoder.DisallowUnknownFields() // it may be a guard that this version would not apply
-	if err := decoder.Decode(&o); err != nil {
+	if err := decoder.Decode(&j); err != nil {
 		return got, m.refuse("cannot read the run's request (%v); install the same version of ralph-fanout on both", err)
 	}
-	exact.Restore(content, &o)
+	exact.Restore(content, &j)
 	// Runs share the clone, and a try may come back to the machine that still has the one before.
-	theirRef := o.Request.Ref
-	o.Request.Key = fmt.Sprintf("%s-%d", t.ID, p.try)
-	o.Request.Ref = workRefs + o.Request.Key
-	if o.Request.BudgetUSD > 0 {
-		o.Request.BudgetUSD = max(0.01, o.Request.BudgetUSD-p.earlier.Dollars())
+	request, theirRef := decodeRequest(j.Request), j.Request.Ref
+	request.Key = fmt.Sprintf("%s-%d", t.ID, h.try)
+	request.Ref = workRefs + request.Key
+	if request.BudgetUSD > 0 {
+		request.BudgetUSD = max(0.01, request.BudgetUSD-h.earlier.Dollars())
 	}
-	unit := text.Name(o.Request.Unit)
+	unit := text.Name(request.Unit)
 	m.Logf("%s: started", unit)
-	result, err := m.run(p, cl, o)
-	result.Usage = result.Plus(p.earlier)
-	result.Failure.Output = strings.ReplaceAll(result.Failure.Output, o.Request.Ref, theirRef)
-	answer := reply{Result: result, Ended: time.Now()}
+	result, err := m.run(h, cl, j, request)
+	result.Usage = result.Plus(h.earlier)
+	result.Failure.Output = strings.ReplaceAll(result.Failure.Output, request.Ref, theirRef)
+	answer := reply{Result: encodeResult(result), Ended: time.Now()}
 	if err != nil {
 		answer.Error = err.Error()
 		m.Logf("%s: %v", unit, err)
 	}
 
-	if err = p.confirm(); err == nil {
-		got.Commit, err = cl.pushReply(p.held, o.Request, answer, replyRef(t.Ref, p.try))
+	if err = h.confirm(); err == nil {
+		got.Commit, err = cl.pushReply(h.owned, request, answer, replyRef(t.Ref, h.try))
 	}
-	if p.held.Err() != nil {
+	if h.owned.Err() != nil {
 		m.Logf("%s: dropped, since the server has ended it or given it to another worker", unit)
-		cl.forget(o.Request)
+		cl.forget(request)
 		return got, errors.New("the attempt was no longer this worker's")
 	} else if err != nil {
-		return got, m.refuse("ran %s and keeps its work as %s in %s, but %v", unit, o.Request.Ref, cl.dir, err)
+		return got, m.refuse("ran %s and keeps its work as %s in %s, but %v", unit, request.Ref, cl.dir, err)
 	}
-	cl.forget(o.Request)
+	cl.forget(request)
 	m.Logf("%s: %s", unit, result.Outcome)
 	return got, nil
 }
@@ -85,29 +85,29 @@ func (m *machine) refuse(format string, args ...any) error {
 	return temporal.NewNonRetryableApplicationError("the worker "+m.Name+" "+why, "refused", nil)
 }
 
-func (m *machine) run(p *pulse, cl *clone, o order) (worker.Result, error) {
+func (m *machine) run(h *heartbeat, cl *clone, j job, request worker.Request) (worker.Result, error) {
 	interrupted := worker.Result{Outcome: worker.Interrupted}
-	if err := checkAgents(o.Request); err != nil {
+	if err := checkAgents(request); err != nil {
 		return worker.Result{Outcome: worker.Refused, Failure: worker.Failure{Reason: fmt.Sprintf("on the worker %s: %v", m.Name, err)}}, nil
 	}
 	select {
 	case m.slots <- struct{}{}:
 		defer func() { <-m.slots }()
-	case <-p.work.Done():
+	case <-h.work.Done():
 		return interrupted, nil
 	}
 	// A login belongs to a machine, so each staggers its own first starts.
 	m.mu.Lock()
-	o.Request.Delay = m.pace.Started(o.Request.Agent.Name, len(m.slots)-1, time.Now())
+	request.Delay = m.pace.Started(request.Agent.Name, len(m.slots)-1, time.Now())
 	m.mu.Unlock()
-	local, release, err := cl.runner(context.WithoutCancel(p.work), o)
+	local, release, err := cl.runner(context.WithoutCancel(h.work), j)
 	if err != nil {
 		return interrupted, err
 	}
 	defer release()
-	result, err := local.Run(p.work, o.Request, p.report)
+	result, err := local.Run(h.work, request, h.report)
 	if result.Unsaved {
-		if saved, err := local.Salvage(p.held, o.Request); err == nil { // or else the first error says why not
+		if saved, err := local.Salvage(h.owned, request); err == nil { // or else the first error says why not
 			result.Commit, result.AgentDone, result.Unclaimed = saved.Commit, saved.AgentDone, saved.Unclaimed
 		}
 	}
@@ -139,14 +139,13 @@ func (c *clone) logFiles(key string) map[string]string {
 }
 
 func (c *clone) pushReply(ctx context.Context, request worker.Request, answer reply, ref string) (commit string, err error) {
-	answer.Result.Paths = nil // they may be many, and the coordinator works them out
 	files := map[string][]byte{}
 	if files[replyFile], err = json.Marshal(answer); err != nil {
 		return "", err
 	}
 	for name, path := range c.logFiles(request.Key) {
 		if file, err := os.Open(path); err == nil {
-			files[name], _ = io.ReadAll(io.LimitReader(file, mostLog)) // the work counts for more than its log
+			files[name], _ = io.ReadAll(io.LimitReader(file, maxLog)) // the work counts for more than its log
 			file.Close()
 		}
 	}
@@ -156,7 +155,7 @@ func (c *clone) pushReply(ctx context.Context, request worker.Request, answer re
 	if commit, err = c.repo.WriteParcel(ctx, files, answer.Result.Commit); err != nil {
 		return "", err
 	}
-	return commit, c.courier.push(ctx, map[string]string{ref: commit})
+	return commit, c.transport.push(ctx, map[string]string{ref: commit})
 }
 
 // forget removes what an attempt left here. What it cannot remove only takes space.

@@ -39,21 +39,21 @@ type clone struct {
 	lock    *flock.Flock
 
 	mu sync.Mutex
-	// repo and courier are made for the first attempt, whose ids show the hash function.
-	repo    *git.Repo
-	courier *courier
-	benches map[provision]*bench
+	// repo and transport are made for the first attempt, whose ids show the hash function.
+	repo      *git.Repo
+	transport *transport
+	pools     map[poolKey]*sharedPool
 }
 
-type provision struct {
+type poolKey struct {
 	setup, project string
 	// keep is the globs of caches, a line each.
 	keep    string
 	timeout time.Duration
 }
 
-// A bench is the worktrees that are provisioned in one way.
-type bench struct {
+// A sharedPool is the worktrees that are provisioned in one way.
+type sharedPool struct {
 	pool  *worktree.Pool
 	local *worker.Local
 	users int
@@ -61,7 +61,7 @@ type bench struct {
 
 // claimClone takes the first folder for remote that no other worker on this machine has.
 func claimClone(ctx context.Context, o ServeOptions, remote Remote) (*clone, error) {
-	c := &clone{options: o, remote: remote, benches: map[provision]*bench{}}
+	c := &clone{options: o, remote: remote, pools: map[poolKey]*sharedPool{}}
 	sum := sha256.Sum256([]byte(remote.name))
 	for n, locked := 0, false; !locked; n++ {
 		c.dir = filepath.Join(o.Dir, "clones", fmt.Sprintf("%s-%x-%d", path.Base(remote.name), sum[:4], n))
@@ -126,18 +126,18 @@ func (c *clone) open(like string) (err error) {
 		return err
 	}
 	c.repo.Sweep()
-	c.courier = newCourier(ctx, c.repo, c.remote, false)
+	c.transport = newTransport(ctx, c.repo, c.remote, false)
 	return nil
 }
 
-func (c *clone) fetchOrder(ctx context.Context, t ticket) ([]byte, error) {
+func (c *clone) fetchJob(ctx context.Context, t activityInput) ([]byte, error) {
 	if err := c.open(t.Commit); err != nil {
 		return nil, err
 	}
-	if err := c.courier.fetch(ctx, t.Ref); err != nil {
+	if err := c.transport.fetch(ctx, t.Ref); err != nil {
 		return nil, err
 	}
-	content, err := c.repo.Read(ctx, t.Commit+":"+orderFile)
+	content, err := c.repo.Read(ctx, t.Commit+":"+jobFile)
 	if err != nil {
 		return nil, err
 	}
@@ -146,38 +146,38 @@ func (c *clone) fetchOrder(ctx context.Context, t ticket) ([]byte, error) {
 	return content, c.repo.SetRef(ctx, haveRef, t.Commit)
 }
 
-// runner returns the runner for an order's set-up command, until release is called.
-func (c *clone) runner(ctx context.Context, o order) (local *worker.Local, release func(), err error) {
+// runner returns the runner for a job's set-up command, until release is called.
+func (c *clone) runner(ctx context.Context, j job) (local *worker.Local, release func(), err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	want := provision{cmp.Or(o.Setup, c.options.Setup), o.Project, strings.Join(o.Keep, "\n"), o.SetupTimeout}
-	b := c.benches[want]
-	if b == nil {
+	want := poolKey{cmp.Or(j.Setup, c.options.Setup), j.Project, strings.Join(j.Keep, "\n"), j.SetupTimeout}
+	p := c.pools[want]
+	if p == nil {
 		c.closeIdle() // the new pool takes over their worktrees
-		b = &bench{}
-		if b.pool, err = worktree.Open(ctx, worktree.Options{Repo: c.dir, Dir: c.options.Dir, Project: want.project, Setup: want.setup, SetupTimeout: want.timeout, Copy: c.options.Copy, Keep: o.Keep}); err != nil {
+		p = &sharedPool{}
+		if p.pool, err = worktree.Open(ctx, worktree.Options{Repo: c.dir, Dir: c.options.Dir, Project: want.project, Setup: want.setup, SetupTimeout: want.timeout, Copy: c.options.Copy, Keep: j.Keep}); err != nil {
 			return nil, nil, err
 		}
-		if b.local, err = worker.NewLocal(ctx, worker.LocalOptions{Repo: c.dir, Pool: b.pool, LogDir: string(c.logs), Jobs: c.options.Jobs, GateJobs: c.options.GateJobs}); err != nil {
-			b.pool.Close()
+		if p.local, err = worker.NewLocal(ctx, worker.LocalOptions{Repo: c.dir, Pool: p.pool, LogDir: string(c.logs), Jobs: c.options.Jobs, GateJobs: c.options.GateJobs}); err != nil {
+			p.pool.Close()
 			return nil, nil, err
 		}
-		c.benches[want] = b
+		c.pools[want] = p
 	}
-	b.users++
-	return b.local, func() {
+	p.users++
+	return p.local, func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		b.users--
+		p.users--
 	}, nil
 }
 
 func (c *clone) closeIdle() {
-	for key, b := range c.benches {
-		if b.users == 0 {
-			b.local.Close()
-			b.pool.Close()
-			delete(c.benches, key)
+	for key, p := range c.pools {
+		if p.users == 0 {
+			p.local.Close()
+			p.pool.Close()
+			delete(c.pools, key)
 		}
 	}
 }

@@ -35,7 +35,7 @@ func TestTransfersAreSharedAndFailAlone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var mu sync.Mutex
 		var sizes []int
-		s := shuttle{ctx: t.Context(), transfer: func(_ context.Context, refs map[string]string) error {
+		s := batcher{ctx: t.Context(), transfer: func(_ context.Context, refs map[string]string) error {
 			mu.Lock()
 			sizes = append(sizes, len(refs))
 			mu.Unlock()
@@ -77,8 +77,10 @@ func TestForgedResults(t *testing.T) {
 	r := &Runner{Options: Options{Repo: repo, Logs: logfile.Dir(t.TempDir())}}
 	request := worker.Request{Key: "1", Ref: git.RefPrefix + "run/1", Base: base, MustChange: true, SkipIfDone: true, Drop: []string{"plan/prd.json", "notes/progress.txt"}}
 	receive := func(claim worker.Result) (worker.Result, error) {
-		parcel := must(repo.WriteParcel(t.Context(), map[string][]byte{replyFile: must(json.Marshal(reply{Result: claim}))}))
-		return r.receive(t.Context(), request, receipt{Commit: parcel, Machine: "a\x1b[2J"})
+		parcel := must(repo.WriteParcel(t.Context(), map[string][]byte{replyFile: must(json.Marshal(struct {
+			Result worker.Result `json:"result"`
+		}{claim}))}))
+		return r.receive(t.Context(), request, activityResult{Commit: parcel, Machine: "a\x1b[2J"})
 	}
 
 	got := must(receive(worker.Result{Outcome: worker.Passed, Commit: work, Paths: []string{"other"}, Found: []string{"true"}, Unsaved: true,
@@ -100,7 +102,7 @@ func TestForgedResults(t *testing.T) {
 		"skipped":         {Outcome: worker.Skipped},
 		"unchanged":       {Outcome: worker.Unchanged},
 		"landed":          {Outcome: "landed", Commit: work},
-		"oversized":       {Outcome: worker.Failed, Summary: strings.Repeat("x", mostReply)},
+		"oversized":       {Outcome: worker.Failed, Summary: strings.Repeat("x", maxReply)},
 	} {
 		if got, err := receive(claim); err == nil || got.Outcome != "" {
 			t.Errorf("%s: accepted as %s", name, got.Outcome)
@@ -116,7 +118,7 @@ func TestMalformedObjectsAreNotFetched(t *testing.T) {
 	const ref = git.RefPrefix + "reply"
 	for name, refused := range map[string]bool{"plain": false, ".git": true} {
 		theirs.Git("update-ref", ref, must(from.WriteParcel(t.Context(), map[string][]byte{name: []byte("x")})))
-		err := newCourier(t.Context(), to, ParseRemote(ours.Dir, theirs.Dir), true).fetches.once(t.Context(), map[string]string{ref: ""})
+		err := newTransport(t.Context(), to, ParseRemote(ours.Dir, theirs.Dir), true).fetches.once(t.Context(), map[string]string{ref: ""})
 		if (err != nil) != refused {
 			t.Errorf("a file called %s: %v", name, err)
 		}

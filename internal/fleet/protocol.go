@@ -11,8 +11,6 @@ import (
 
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
-
-	"github.com/ralph-fanout/ralph-fanout/worker"
 )
 
 // protocol changes whenever the two sides would misunderstand each other.
@@ -22,66 +20,67 @@ const (
 	workflowName = "ralph-fanout-attempt"
 	activityName = "attempt"
 
-	// beatEvery is also how long a cancellation takes to reach a worker.
-	beatEvery = 2 * time.Second
+	// heartbeatEvery is also how long a cancellation takes to reach a worker.
+	heartbeatEvery = 2 * time.Second
 	// lostAfter lets a frozen worker swallow the retry too, and still has the next start within 30 s.
 	lostAfter = 12 * time.Second
-	// mostTries keeps an attempt that brings its machine down from doing so to the whole fleet.
-	mostTries = 5
+	// maxTries keeps an attempt that brings its machine down from doing so to the whole fleet.
+	maxTries = 5
 )
 
-// The files of the commits that go to and fro, and their limits in bytes.
+// The files of the commits that are pushed in both directions, and their limits in bytes.
 const (
-	orderFile  = "order.json"
+	jobFile    = "order.json"
 	replyFile  = "reply.json"
 	logFile    = "log"
 	promptFile = "prompt.md"
 	streamFile = "stream.jsonl"
 	patchFile  = "submodules.patch"
 
-	mostReply = 4 << 20
-	mostLog   = 64 << 20
+	maxReply = 4 << 20
+	maxLog   = 64 << 20
 )
 
-// A ticket is all that Temporal is told of an attempt.
-type ticket struct {
+// An activityInput is all that Temporal is told of an attempt.
+type activityInput struct {
 	Protocol int `json:"protocol"`
 	// ID is the workflow's, and valid in a file or ref name.
 	ID     string `json:"id"`
 	Remote string `json:"remote"`
 	Queue  string `json:"queue"`
-	// Ref points at Commit, which holds the order and descends from the commits that it names.
+	// Ref points at Commit, which holds the job and descends from the commits that it names.
 	Ref    string `json:"ref"`
 	Commit string `json:"commit"`
 }
 
-type order struct {
-	Request      worker.Request `json:"request"`
-	Setup        string         `json:"setup,omitempty"`
-	SetupTimeout time.Duration  `json:"setup_timeout,omitempty"`
-	Project      string         `json:"project,omitempty"`
-	Keep         []string       `json:"keep,omitempty"`
+// A job is an attempt and the set-up of its worktree.
+type job struct {
+	Request      requestRecord `json:"request"`
+	Setup        string        `json:"setup,omitempty"`
+	SetupTimeout time.Duration `json:"setup_timeout,omitempty"`
+	Project      string        `json:"project,omitempty"`
+	Keep         []string      `json:"keep,omitempty"`
 }
 
-// A receipt names the commit that holds the reply. Only the try that Temporal
-// accepted gets its receipt through, so what a lost worker pushes is never read.
-type receipt struct {
+// An activityResult names the commit that holds the reply. Only the try that Temporal
+// accepted gets its activityResult through, so what a lost worker pushes is never read.
+type activityResult struct {
 	Try     int32  `json:"try"`
 	Commit  string `json:"commit"`
 	Machine string `json:"machine"`
 }
 
 type reply struct {
-	Result worker.Result `json:"result"`
+	Result resultRecord `json:"result"`
 	// Error is a failure of the worker's machinery.
 	Error string `json:"error,omitempty"`
 	// Ended is on the worker's clock, like the result's spans.
 	Ended time.Time `json:"ended"`
 }
 
-func replyRef(orderRef string, try int32) string { return fmt.Sprintf("%s.%d", orderRef, try) }
+func replyRef(jobRef string, try int32) string { return fmt.Sprintf("%s.%d", jobRef, try) }
 
-func attemptWorkflow(ctx workflow.Context, t ticket) (r receipt, err error) {
+func attemptWorkflow(ctx workflow.Context, t activityInput) (r activityResult, err error) {
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		TaskQueue: t.Queue,
 		// Each process of an attempt has its own limit.
@@ -89,7 +88,7 @@ func attemptWorkflow(ctx workflow.Context, t ticket) (r receipt, err error) {
 		HeartbeatTimeout:    lostAfter,
 		// An interrupted attempt still brings its edits back.
 		WaitForCancellation: true,
-		RetryPolicy:         &temporal.RetryPolicy{InitialInterval: time.Second, BackoffCoefficient: 1, MaximumAttempts: mostTries},
+		RetryPolicy:         &temporal.RetryPolicy{InitialInterval: time.Second, BackoffCoefficient: 1, MaximumAttempts: maxTries},
 	})
 	err = workflow.ExecuteActivity(ctx, activityName, t).Get(ctx, &r)
 	return r, err

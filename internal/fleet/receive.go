@@ -26,19 +26,19 @@ var (
 
 // receive turns a reply that has been fetched into a result, believing as little
 // of it as it can. Without an outcome, the error is why the reply is no good.
-func (r *Runner) receive(ctx context.Context, request worker.Request, got receipt) (worker.Result, error) {
+func (r *Runner) receive(ctx context.Context, request worker.Request, got activityResult) (worker.Result, error) {
 	if !objectID.MatchString(got.Commit) {
 		return worker.Result{}, errors.New("it names no commit")
 	}
 	var answer reply
-	content, err := r.Repo.ReadAtMost(ctx, got.Commit+":"+replyFile, mostReply)
+	content, err := r.Repo.ReadAtMost(ctx, got.Commit+":"+replyFile, maxReply)
 	if err != nil {
 		return worker.Result{}, err
 	}
 	if err := json.Unmarshal(content, &answer); err != nil {
 		return worker.Result{}, err
 	}
-	result, err := vetResult(answer.Result, time.Since(answer.Ended))
+	result, err := sanitizeResult(answer.Result, time.Since(answer.Ended))
 	if err != nil {
 		return worker.Result{}, err
 	}
@@ -61,10 +61,10 @@ func (r *Runner) receive(ctx context.Context, request worker.Request, got receip
 	return result, nil
 }
 
-func (r *Runner) saveLogs(ctx context.Context, request worker.Request, got receipt) error {
+func (r *Runner) saveLogs(ctx context.Context, request worker.Request, got activityResult) error {
 	key := request.Key
 	for name, path := range map[string]string{logFile: r.Logs.Log(key), promptFile: r.Logs.Prompt(key), streamFile: r.Logs.Raw(key)} {
-		content, err := r.Repo.ReadAtMost(ctx, got.Commit+":"+name, mostLog)
+		content, err := r.Repo.ReadAtMost(ctx, got.Commit+":"+name, maxLog)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err != nil {
@@ -77,7 +77,7 @@ func (r *Runner) saveLogs(ctx context.Context, request worker.Request, got recei
 			return err
 		}
 	}
-	if _, err := r.Repo.ReadAtMost(ctx, got.Commit+":"+patchFile, mostLog); err != nil {
+	if _, err := r.Repo.ReadAtMost(ctx, got.Commit+":"+patchFile, maxLog); err != nil {
 		return nil // nearly always absent, and only ever shown to the user
 	}
 	return r.Repo.SetRef(ctx, worktree.StrandedRef(request.Ref), got.Commit+":"+patchFile)
@@ -88,7 +88,7 @@ func (r *Runner) adopt(ctx context.Context, request worker.Request, work string,
 	if !objectID.MatchString(work) {
 		return errors.New("its work is no commit")
 	}
-	if _, err := r.Repo.ReadAtMost(ctx, work, mostReply); err != nil {
+	if _, err := r.Repo.ReadAtMost(ctx, work, maxReply); err != nil {
 		return err
 	}
 	theirs, err := r.Repo.ReadCommit(ctx, work)

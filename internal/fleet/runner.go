@@ -21,8 +21,8 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/worker"
 )
 
-// recallWithin is how long an interrupted attempt gets to bring its edits back. The whole command has 10 s to end.
-const recallWithin = 7 * time.Second
+// cancelWithin is how long an interrupted attempt gets to bring its edits back. The whole command has 10 s to end.
+const cancelWithin = 7 * time.Second
 
 // Options configure a Runner.
 type Options struct {
@@ -49,7 +49,7 @@ type Runner struct {
 	Options
 	client    client.Client
 	workflows sdk.Worker
-	courier   *courier
+	transport *transport
 	stop      context.CancelFunc
 	watcher   watcher
 	// checking admits one local check at a time, so that they share a worktree.
@@ -63,7 +63,7 @@ func Open(ctx context.Context, o Options) (*Runner, error) {
 		return nil, err
 	}
 	life, stop := context.WithCancel(context.WithoutCancel(ctx))
-	r := &Runner{Options: o, client: c, stop: stop, courier: newCourier(life, o.Repo, o.Remote, true), watcher: newWatcher()}
+	r := &Runner{Options: o, client: c, stop: stop, transport: newTransport(life, o.Repo, o.Remote, true), watcher: newWatcher()}
 	// The short time-out hands a killed coordinator's workflows to the next.
 	r.workflows = sdk.New(c, r.ownQueue(), sdk.Options{LocalActivityWorkerOnly: true, StickyScheduleToStartTimeout: time.Second,
 		MaxConcurrentWorkflowTaskPollers: 8, DeadlockDetectionTimeout: 10 * time.Second})
@@ -110,7 +110,7 @@ func (r *Runner) Run(ctx context.Context, request worker.Request, report func(wo
 }
 
 // Attach is Run for an attempt that an earlier process began. It starts nothing:
-// one that the server does not know was interrupted. With a ctx that has ended, it recalls the attempt.
+// one that the server does not know was interrupted. With a ctx that has ended, it cancels the attempt.
 func (r *Runner) Attach(ctx context.Context, request worker.Request, report func(worker.Progress)) (worker.Result, error) {
 	report(worker.Progress{Stage: worker.StagePrepare})
 	return r.follow(ctx, request, report, func() (client.WorkflowRun, error) { return nil, nil })
@@ -118,37 +118,37 @@ func (r *Runner) Attach(ctx context.Context, request worker.Request, report func
 
 // Tidy deletes the remote's refs of the attempts that have been collected.
 func (r *Runner) Tidy(ctx context.Context, collected map[string]bool) error {
-	return r.courier.remove(ctx, r.Site.refs(), func(ref string) bool { return !collected[r.Site.keyOf(ref)] })
+	return r.transport.remove(ctx, r.Site.refs(), func(ref string) bool { return !collected[r.Site.keyOf(ref)] })
 }
 
-// dispatch puts the order on the remote.
-func (r *Runner) dispatch(ctx context.Context, request worker.Request) (ticket, error) {
+// dispatch puts the job on the remote.
+func (r *Runner) dispatch(ctx context.Context, request worker.Request) (activityInput, error) {
 	// A worker masks only the secrets that it knows. It also staggers its own starts.
 	request.Prompt, request.Delay = secret.Mask(request.Prompt), 0
 	if v := request.Verifier; v != nil {
 		request.Verifier = &worker.Verifier{Agent: v.Agent, Task: secret.Mask(v.Task), Criteria: v.Criteria}
 	}
-	t := ticket{Protocol: protocol, ID: r.Site.workflowID(request.Key), Remote: r.Remote.name, Queue: r.Site.Server.queue(r.Remote), Ref: r.Site.refs() + request.Key}
-	content, err := exact.Marshal(order{Request: request, Setup: r.Setup, SetupTimeout: r.SetupTimeout, Keep: r.Keep, Project: r.Project})
+	t := activityInput{Protocol: protocol, ID: r.Site.workflowID(request.Key), Remote: r.Remote.name, Queue: r.Site.Server.queue(r.Remote), Ref: r.Site.refs() + request.Key}
+	content, err := exact.Marshal(job{Request: encodeRequest(request), Setup: r.Setup, SetupTimeout: r.SetupTimeout, Keep: r.Keep, Project: r.Project})
 	if err != nil {
 		return t, err
 	}
-	if t.Commit, err = r.Repo.WriteParcel(ctx, map[string][]byte{orderFile: content}, request.Base, request.Prior); err != nil {
+	if t.Commit, err = r.Repo.WriteParcel(ctx, map[string][]byte{jobFile: content}, request.Base, request.Prior); err != nil {
 		return t, err
 	}
-	return t, r.courier.push(ctx, map[string]string{t.Ref: t.Commit, r.Site.refs() + baseKey: request.Base})
+	return t, r.transport.push(ctx, map[string]string{t.Ref: t.Commit, r.Site.refs() + baseKey: request.Base})
 }
 
 // follow sees an attempt through, from start to its checked result.
 func (r *Runner) follow(ctx context.Context, request worker.Request, report func(worker.Progress), start func() (client.WorkflowRun, error)) (worker.Result, error) {
 	id := r.Site.workflowID(request.Key)
 	stopWatching := r.watch(id, request.Unit, report)
-	// patient outlasts an interruption by the time that a recall gets.
-	patient, giveUp := context.WithCancel(context.WithoutCancel(ctx))
+	// grace outlasts an interruption by the time that a cancellation gets.
+	grace, giveUp := context.WithCancel(context.WithoutCancel(ctx))
 	defer giveUp()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(recallWithin, giveUp) })()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(cancelWithin, giveUp) })()
 
-	var got receipt
+	var got activityResult
 	var run client.WorkflowRun
 	err := throughOutage(ctx, func() (err error) {
 		run, err = start()
@@ -157,54 +157,54 @@ func (r *Runner) follow(ctx context.Context, request worker.Request, report func
 	if err == nil || ctx.Err() != nil {
 		defer context.AfterFunc(ctx, func() {
 			// The wait below finds out whether it worked.
-			_ = throughOutage(patient, func() error { return r.client.CancelWorkflow(patient, id, "") })
+			_ = throughOutage(grace, func() error { return r.client.CancelWorkflow(grace, id, "") })
 		})()
-		err = throughOutage(patient, func() error {
+		err = throughOutage(grace, func() error {
 			if run == nil {
-				return r.client.GetWorkflow(patient, id, "").Get(patient, &got)
+				return r.client.GetWorkflow(grace, id, "").Get(grace, &got)
 			}
-			return run.Get(patient, &got)
+			return run.Get(grace, &got)
 		})
 	}
 	last := stopWatching()
-	cut := worker.Result{Outcome: worker.Interrupted, Usage: last.Usage, Machine: last.Machine}
+	interrupted := worker.Result{Outcome: worker.Interrupted, Usage: last.Usage, Machine: last.Machine}
 	_, ended := errors.AsType[*temporal.WorkflowExecutionError](err)
 	switch {
 	case err == nil:
 	case isNotFound(err), temporal.IsCanceledError(err), temporal.IsTerminatedError(err), ended && ctx.Err() != nil:
-		return cut, nil
+		return interrupted, nil
 	case ended:
-		return cut, explain(request.Unit, err)
-	case patient.Err() != nil:
-		cut.Unsaved = true
+		return interrupted, explain(request.Unit, err)
+	case grace.Err() != nil:
+		interrupted.Unsaved = true
 		r.watcher.tell("Not every worker has confirmed the stop, so an agent may still be running. `ralph-fanout resume` collects its work.")
-		return cut, nil
+		return interrupted, nil
 	default:
-		cut.Unsaved = true
-		return cut, fmt.Errorf("no usable answer from Temporal for %s: %w", text.Name(request.Unit), err)
+		interrupted.Unsaved = true
+		return interrupted, fmt.Errorf("no usable answer from Temporal for %s: %w", text.Name(request.Unit), err)
 	}
 
-	cut.Machine = machineName(got.Machine)
-	err = r.courier.fetch(patient, replyRef(r.Site.refs()+request.Key, got.Try))
+	interrupted.Machine = machineName(got.Machine)
+	err = r.transport.fetch(grace, replyRef(r.Site.refs()+request.Key, got.Try))
 	if err == nil {
 		var result worker.Result
-		if result, err = r.receive(patient, request, got); result.Outcome != "" {
+		if result, err = r.receive(grace, request, got); result.Outcome != "" {
 			return result, err
 		}
 	} else {
-		cut.Unsaved = true
+		interrupted.Unsaved = true
 	}
-	if patient.Err() != nil {
-		cut.Unsaved = true
-		return cut, nil
+	if grace.Err() != nil {
+		interrupted.Unsaved = true
+		return interrupted, nil
 	}
-	return cut, fmt.Errorf("the result of %s from the worker %s was not accepted: %w", text.Name(request.Unit), cut.Machine, err)
+	return interrupted, fmt.Errorf("the result of %s from the worker %s was not accepted: %w", text.Name(request.Unit), interrupted.Machine, err)
 }
 
 // explain says why a workflow failed.
 func explain(unit string, err error) error {
 	if temporal.IsTimeoutError(err) {
-		return fmt.Errorf("%d workers in turn were lost while running %s; check that it does not exhaust their memory", mostTries, text.Name(unit))
+		return fmt.Errorf("%d workers in turn were lost while running %s; check that it does not exhaust their memory", maxTries, text.Name(unit))
 	}
 	if cause, ok := errors.AsType[*temporal.ApplicationError](err); ok {
 		return errors.New(line(cause.Message(), 2000))

@@ -81,7 +81,7 @@ func Serve(ctx context.Context, o ServeOptions) error {
 		// One poller, since each that a frozen machine leaves open swallows an attempt for lostAfter.
 		p := sdk.New(c, o.Server.queue(remote), sdk.Options{DisableWorkflowWorker: true, MaxConcurrentActivityExecutionSize: o.Jobs,
 			MaxConcurrentActivityTaskPollers: 1, WorkerStopTimeout: math.MaxInt64, OnFatalError: func(err error) { fatal <- err }})
-		p.RegisterActivityWithOptions(func(ctx context.Context, t ticket) (receipt, error) { return m.serve(ctx, cl, t) }, activity.RegisterOptions{Name: activityName})
+		p.RegisterActivityWithOptions(func(ctx context.Context, t activityInput) (activityResult, error) { return m.serve(ctx, cl, t) }, activity.RegisterOptions{Name: activityName})
 		clones, pollers = append(clones, cl), append(pollers, p)
 		if err := p.Start(); err != nil {
 			return fmt.Errorf("cannot poll the queue %s: %w; check that your login may", o.Server.queue(remote), err)

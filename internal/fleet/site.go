@@ -63,5 +63,5 @@ func (s Site) RemoveRefs(ctx context.Context, repo *git.Repo, remote Remote) err
 	if err := remote.reach(reaching); err != nil {
 		return err
 	}
-	return newCourier(ctx, repo, remote, true).remove(ctx, s.refs(), func(string) bool { return false })
+	return newTransport(ctx, repo, remote, true).remove(ctx, s.refs(), func(string) bool { return false })
 }

@@ -17,16 +17,16 @@ import (
 )
 
 const (
-	// Each attempt's heartbeat is read this often, and all of them together no more than mostLooks times a second.
-	lookEvery = beatEvery
-	mostLooks = 50
+	// Each attempt's heartbeat is read this often, and all of them together no more than maxPolls times a second.
+	pollEvery = heartbeatEvery
+	maxPolls  = 50
 	// idleAfter is how long attempts wait, with none running, before the user is told.
 	idleAfter = 3 * time.Second
 )
 
 // A watcher is what the coordinator knows of the fleet as a whole.
 type watcher struct {
-	looks *rate.Limiter
+	polls *rate.Limiter
 
 	mu    sync.Mutex
 	notes []string
@@ -38,7 +38,7 @@ type watcher struct {
 }
 
 func newWatcher() watcher {
-	return watcher{looks: rate.NewLimiter(mostLooks, 1), taken: map[string]bool{}}
+	return watcher{polls: rate.NewLimiter(maxPolls, 1), taken: map[string]bool{}}
 }
 
 // Notes returns what the user has not been told yet.
@@ -87,17 +87,17 @@ func (w *watcher) sawAttempt(id string, taken bool, since time.Time) bool {
 func (r *Runner) watch(id, unit string, report func(worker.Progress)) (stop func() worker.Progress) {
 	ctx, cancel := context.WithCancel(context.Background())
 	a := &watched{Runner: r, id: id, unit: unit, since: time.Now(), try: 1}
-	var looking sync.WaitGroup
-	looking.Go(func() {
-		for sleep(ctx, lookEvery) == nil && r.watcher.looks.Wait(ctx) == nil {
-			if a.look(ctx) {
+	var polling sync.WaitGroup
+	polling.Go(func() {
+		for sleep(ctx, pollEvery) == nil && r.watcher.polls.Wait(ctx) == nil {
+			if a.poll(ctx) {
 				report(a.last)
 			}
 		}
 	})
 	return func() worker.Progress {
 		cancel()
-		looking.Wait()
+		polling.Wait()
 		// Some worker had it, however briefly.
 		r.watcher.sawAttempt(id, true, time.Now())
 		r.watcher.sawAttempt(id, false, time.Now())
@@ -113,8 +113,8 @@ type watched struct {
 	last     worker.Progress
 }
 
-// look brings last up to date, and reports whether it could.
-func (a *watched) look(ctx context.Context) bool {
+// poll brings last up to date, and reports whether it could.
+func (a *watched) poll(ctx context.Context) bool {
 	asking, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	described, err := a.client.DescribeWorkflow(asking, a.id, "")
@@ -129,9 +129,9 @@ func (a *watched) look(ctx context.Context) bool {
 		return false
 	}
 	activity := described.RawResponse.GetPendingActivities()[0]
-	var beat worker.Progress
+	var beat progressRecord
 	if converter.GetDefaultDataConverter().FromPayloads(activity.GetHeartbeatDetails(), &beat) == nil && beat.Stage != "" {
-		a.last = vetProgress(beat)
+		a.last = sanitizeProgress(beat)
 	}
 	if activity.GetAttempt() > a.try {
 		a.try = activity.GetAttempt()

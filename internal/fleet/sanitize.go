@@ -17,53 +17,53 @@ var (
 	stages = []worker.Stage{worker.StagePrepare, worker.StageAgent, worker.StageGate, worker.StageWait, worker.StageVerify}
 )
 
-// vetResult copies what a worker may have a say in, as plain text of bounded size.
+// sanitizeResult copies a worker's result as plain text of bounded size.
 // The commit, its paths and the gates found are for us to work out. skew is our clock less the worker's.
-func vetResult(in worker.Result, skew time.Duration) (worker.Result, error) {
+func sanitizeResult(in resultRecord, skew time.Duration) (worker.Result, error) {
 	if !slices.Contains(outcomes, in.Outcome) {
 		return worker.Result{}, fmt.Errorf("%q is no outcome", line(string(in.Outcome), 40))
 	}
 	f := in.Failure
-	out := worker.Result{Outcome: in.Outcome, AgentDone: in.AgentDone, Unclaimed: in.Unclaimed, Usage: vetUsage(in.Usage), Windows: vetWindows(in.Windows),
+	out := worker.Result{Outcome: in.Outcome, AgentDone: in.AgentDone, Unclaimed: in.Unclaimed, Usage: sanitizeUsage(in.usageRecord), Windows: sanitizeWindows(in.Windows),
 		Failure:   worker.Failure{Reason: line(f.Reason, 2000), Gate: block(f.Gate, 8000), Output: block(f.Output, 32<<10), Denied: lines(f.Denied, 50), Headway: f.Headway},
 		Learnings: lines(in.Learnings, 20), LeftOut: lines(in.LeftOut, 20), Ticked: lines(in.Ticked, 1000),
-		Stopped: line(in.Stopped, 40), ResetAt: vetTime(in.ResetAt), Summary: line(in.Summary, 600), Action: line(in.Action, 600)}
+		Stopped: line(in.Stopped, 40), ResetAt: sanitizeTime(in.ResetAt), Summary: line(in.Summary, 600), Action: line(in.Action, 600)}
 	for _, g := range first(in.Gates, 100) {
 		out.Gates = append(out.Gates, worker.GateResult{Command: block(g.Command, 8000), Passed: g.Passed})
 	}
 	for _, span := range first(in.Spans, 200) {
-		if start := vetTime(span.Start.Add(skew)); slices.Contains(stages, span.Stage) && !start.IsZero() {
+		if start := sanitizeTime(span.Start.Add(skew)); slices.Contains(stages, span.Stage) && !start.IsZero() {
 			out.Spans = append(out.Spans, worker.Span{Stage: span.Stage, Start: start.Truncate(time.Millisecond)})
 		}
 	}
 	return out, nil
 }
 
-func vetProgress(in worker.Progress) worker.Progress {
+func sanitizeProgress(in progressRecord) worker.Progress {
 	if !slices.Contains(stages, in.Stage) {
 		in.Stage = worker.StagePrepare
 	}
-	return worker.Progress{Stage: in.Stage, Action: line(in.Action, 600), Machine: machineName(in.Machine), Usage: vetUsage(in.Usage), Windows: vetWindows(in.Windows)}
+	return worker.Progress{Stage: in.Stage, Action: line(in.Action, 600), Machine: machineName(in.Machine), Usage: sanitizeUsage(in.usageRecord), Windows: sanitizeWindows(in.Windows)}
 }
 
-// vetUsage keeps a worker from refunding the budget, or overflowing its sums.
-func vetUsage(u worker.Usage) worker.Usage {
+// sanitizeUsage keeps a worker from refunding the budget, or overflowing its sums.
+func sanitizeUsage(u usageRecord) worker.Usage {
 	u.InputTokens, u.OutputTokens = min(max(0, u.InputTokens), 1e12), min(max(0, u.OutputTokens), 1e12)
 	if u.CostUSD != nil {
 		u.CostUSD = new(min(max(0, *u.CostUSD), 1e6))
 	}
-	return u
+	return worker.Usage(u)
 }
 
-func vetWindows(in []worker.Window) (out []worker.Window) {
+func sanitizeWindows(in []windowRecord) (out []worker.Window) {
 	for _, w := range first(in, 10) {
-		out = append(out, worker.Window{Agent: line(w.Agent, 40), Name: line(w.Name, 40), Used: min(max(0, w.Used), 1), ResetAt: vetTime(w.ResetAt)})
+		out = append(out, worker.Window{Agent: line(w.Agent, 40), Name: line(w.Name, 40), Used: min(max(0, w.Used), 1), ResetAt: sanitizeTime(w.ResetAt)})
 	}
 	return out
 }
 
-// vetTime drops a time that is too far off to be meant; the journal could not hold them all.
-func vetTime(t time.Time) time.Time {
+// sanitizeTime drops a time that is too far off to be meant; the journal could not hold them all.
+func sanitizeTime(t time.Time) time.Time {
 	if time.Until(t).Abs() > 366*24*time.Hour {
 		return time.Time{}
 	}

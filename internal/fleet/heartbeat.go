@@ -1,0 +1,104 @@
+package fleet
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/ralph-fanout/ralph-fanout/internal/text"
+	"github.com/ralph-fanout/ralph-fanout/worker"
+)
+
+// A heartbeat sends an attempt's heartbeats, and acts on the answers. It goes through
+// the client, because the SDK's own heartbeat cancels an activity as soon as the
+// server fails to answer: a restart would cost every agent's work.
+type heartbeat struct {
+	m     *machine
+	token []byte
+	try   int32
+	// earlier is what lost tries had used.
+	earlier worker.Usage
+	// owned lasts while the attempt is this worker's, and work until it is interrupted too.
+	owned, work     context.Context
+	stop, interrupt context.CancelFunc
+
+	mu       sync.Mutex
+	progress worker.Progress
+	// heard is when the last heartbeat that was answered went out.
+	heard time.Time
+	// sooner brings the next heartbeat forward.
+	sooner chan struct{}
+}
+
+func (m *machine) startHeartbeat(task context.Context) *heartbeat {
+	info := activity.GetInfo(task)
+	h := &heartbeat{m: m, token: info.TaskToken, try: info.Attempt, sooner: make(chan struct{}, 1)}
+	var before progressRecord
+	if activity.HasHeartbeatDetails(task) && activity.GetHeartbeatDetails(task, &before) == nil {
+		h.earlier = sanitizeUsage(before.usageRecord)
+	}
+	h.owned, h.stop = context.WithCancel(context.Background())
+	h.work, h.interrupt = context.WithCancel(m.ctx)
+	context.AfterFunc(h.owned, h.interrupt)
+	h.progress = worker.Progress{Stage: worker.StagePrepare, Machine: m.Name, Usage: h.earlier}
+	go func() {
+		// The pause lets a short attempt, or a short stage, go by without a call.
+		for sleep(h.owned, heartbeatEvery/4) == nil {
+			_ = h.beat() // whether silence has lasted too long is for the server to say
+			select {
+			case <-time.After(heartbeatEvery * 3 / 4):
+			case <-h.sooner:
+			case <-h.owned.Done():
+			}
+		}
+	}()
+	return h
+}
+
+func (h *heartbeat) report(now worker.Progress) {
+	now.Machine, now.Action, now.Usage = h.m.Name, text.Head(now.Action, 500), now.Plus(h.earlier)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if now.Stage != h.progress.Stage {
+		select {
+		case h.sooner <- struct{}{}:
+		default:
+		}
+	}
+	h.progress = now
+}
+
+func (h *heartbeat) beat() error {
+	h.mu.Lock()
+	progress, sent := h.progress, time.Now()
+	h.mu.Unlock()
+	ctx, cancel := context.WithTimeout(h.owned, lostAfter/3)
+	defer cancel()
+	err := h.m.client.RecordActivityHeartbeat(ctx, h.token, encodeProgress(progress))
+	switch {
+	case err == nil:
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		h.heard = sent
+	case temporal.IsCanceledError(err):
+		h.interrupt()
+		return nil
+	case isNotFound(err):
+		h.stop()
+	}
+	return err
+}
+
+// confirm waits until the server is there to take the result, and still wants it.
+func (h *heartbeat) confirm() error {
+	h.mu.Lock()
+	recent := time.Since(h.heard) < heartbeatEvery
+	h.mu.Unlock()
+	if recent {
+		return nil
+	}
+	return throughOutage(h.owned, h.beat)
+}
