@@ -139,7 +139,7 @@ func (p *Pool) ReadDesk(ctx context.Context, d Desk, tip string) (DeskWork, erro
 		work.Parent = fork
 	}
 	provided := setOf(l.Provided)
-	work.Tree, err = tree.Peek(ctx, work.Parent, d.Drop, func(name string) bool { return !within(provided, name) && dependencyFolder(name) == "" })
+	work.Tree, err = tree.ReadEdits(ctx, work.Parent, d.Drop, func(name string) bool { return !within(provided, name) && dependencyFolder(name) == "" })
 	if err != nil {
 		return work, err
 	}

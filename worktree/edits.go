@@ -30,7 +30,7 @@ type edits struct {
 
 // findEdits sorts all that differs from our index into what a commit takes and what it leaves out.
 func (s *Slot) findEdits(ctx context.Context, owner Owner) (edits, error) {
-	recased, err := s.tree.Recased(ctx, owner.Base) // before Detach drops the index that knows
+	recased, err := s.tree.CaseRenames(ctx, owner.Base) // before Detach drops the index that knows
 	if err != nil || s.tree.Detach(ctx, owner.Base) != nil {
 		return edits{}, errors.Join(ErrBroken, err)
 	}
@@ -45,7 +45,7 @@ func (s *Slot) findEdits(ctx context.Context, owner Owner) (edits, error) {
 		return edits{}, errors.Join(ErrBroken, err)
 	}
 	if len(recased)+len(d.recased) > 0 {
-		if err := s.tree.Respell(ctx, recased, d.recased); err != nil {
+		if err := s.tree.StageCaseRenames(ctx, recased, d.recased); err != nil {
 			return edits{}, err
 		}
 		s.forgetFiles()

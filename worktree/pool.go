@@ -72,7 +72,7 @@ type Pool struct {
 	size     uint64
 	measured sync.Once
 
-	warmed     sync.Once
+	prestarted sync.Once
 	background sync.WaitGroup
 
 	mu   sync.Mutex

@@ -31,10 +31,10 @@ func (s *Slot) Begin(ctx context.Context, owner Owner) error {
 	if err := s.tree.Detach(ctx, owner.Base); err != nil {
 		return err
 	}
-	if err := s.tree.ForgetTrail(ctx); err != nil {
+	if err := s.tree.ClearReflog(ctx); err != nil {
 		return err
 	}
-	s.pool.warmed.Do(func() { s.pool.background.Go(s.pool.repo.Warm) })
+	s.pool.prestarted.Do(func() { s.pool.background.Go(s.pool.repo.Prestart) })
 	s.lease.Owner = &owner
 	return s.lease.save()
 }
@@ -82,17 +82,17 @@ func (s *Slot) snapshot(ctx context.Context, owner Owner) (Snapshot, error) {
 	if err != nil {
 		return Snapshot{}, s.blame(found.paths, err)
 	}
-	trail, err := s.tree.Trail(ctx, owner.Base)
+	history, err := s.tree.HeadHistory(ctx, owner.Base)
 	if err != nil {
 		return Snapshot{}, err
 	}
 	snapshot := Snapshot{Caches: found.caches, Stranded: found.stranded}
-	if snapshot.Parent, err = s.pool.repo.Nearest(ctx, trail.Origins, tree); err != nil {
+	if snapshot.Parent, err = s.pool.repo.Nearest(ctx, history.Origins, tree); err != nil {
 		return Snapshot{}, err
 	}
 	if snapshot.Parent != owner.Base {
 		// What was left out is still as the base has it, and must not count as an edit.
-		if tree, err = s.tree.Adopt(ctx, snapshot.Parent, owner.Drop); err != nil {
+		if tree, err = s.tree.ResetPaths(ctx, snapshot.Parent, owner.Drop); err != nil {
 			return Snapshot{}, err
 		}
 		s.forgetFiles()
@@ -103,7 +103,7 @@ func (s *Slot) snapshot(ctx context.Context, owner Owner) (Snapshot, error) {
 	if err := s.pool.repo.SetRef(ctx, owner.Ref, snapshot.Commit); err != nil {
 		return Snapshot{}, err
 	}
-	if snapshot.Escaped, err = s.pool.repo.BranchesHolding(ctx, trail.Commits); err != nil {
+	if snapshot.Escaped, err = s.pool.repo.BranchesHolding(ctx, history.Commits); err != nil {
 		return Snapshot{}, err
 	}
 	s.dirty = found.more || len(exact) < len(found.paths)

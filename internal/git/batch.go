@@ -67,7 +67,7 @@ func (b *batch) store(ctx context.Context, content []byte) (id string, err error
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.scratch == nil {
-		if b.scratch, err = createHeld(b.scratchDir, "object-"); err != nil {
+		if b.scratch, err = createLocked(b.scratchDir, "object-"); err != nil {
 			return "", err
 		}
 	}

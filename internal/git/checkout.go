@@ -2,8 +2,77 @@ package git
 
 import (
 	"context"
+	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 )
+
+// A checkout is one of the user's working trees.
+type checkout struct{ dir, gitDir string }
+
+func readTrimmed(dir, name string) string {
+	content, _ := os.ReadFile(filepath.Join(dir, name))
+	return strings.TrimSpace(string(content))
+}
+
+// userGitDirs lists the git directories of the user's checkouts.
+func (r *Repo) userGitDirs() []string {
+	linked, _ := os.ReadDir(filepath.Join(r.CommonDir, "worktrees")) // absent without linked worktrees
+	dirs := []string{r.CommonDir}
+	for _, entry := range linked {
+		if dir := filepath.Join(r.CommonDir, "worktrees", entry.Name()); readTrimmed(dir, ownMarker) == "" {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
+}
+
+// checkoutOf returns the user's checkout that has branch checked out, if any.
+func (r *Repo) checkoutOf(branch string) (checkout, error) {
+	ref := "refs/heads/" + branch
+	for _, gitDir := range r.userGitDirs() {
+		read := func(name string) string { return readTrimmed(gitDir, name) }
+		if read("rebase-merge/head-name") == ref || read("rebase-apply/head-name") == ref || read("BISECT_START") == branch {
+			return checkout{}, fmt.Errorf("a rebase or bisect of %s is unfinished; finish or abort it", branch)
+		}
+		head := read("HEAD")
+		if head == "ref: "+reftableStub {
+			head, _ = command{dir: gitDir}.run(context.Background(), "symbolic-ref", "--quiet", "HEAD")
+		}
+		if strings.TrimPrefix(head, "ref: ") != ref {
+			continue
+		}
+		dir := r.checkoutAt(gitDir)
+		if _, err := os.Stat(filepath.Join(dir, ".git")); dir != "" && err == nil {
+			return checkout{dir, gitDir}, nil
+		}
+	}
+	return checkout{}, nil
+}
+
+// checkoutAt returns the folder that belongs to a git directory.
+func (r *Repo) checkoutAt(gitDir string) string {
+	link := readTrimmed(gitDir, "gitdir")
+	switch {
+	case filepath.IsAbs(link):
+		return filepath.Dir(link)
+	case link != "":
+		return filepath.Dir(filepath.Join(gitDir, link))
+	case filepath.Base(gitDir) == ".git":
+		return filepath.Dir(gitDir)
+	}
+	// A submodule or a separate git directory: only the checkout knows the link.
+	own, _ := r.run(context.Background(), "rev-parse", "--absolute-git-dir")
+	if own == gitDir && !r.Bare {
+		return r.Root
+	}
+	named, _ := r.run(context.Background(), "config", "--file", filepath.Join(gitDir, "config"), "core.worktree") // set in a submodule
+	if named == "" || filepath.IsAbs(named) {
+		return named
+	}
+	return filepath.Join(gitDir, named)
+}
 
 // Uncommitted lists the tracked paths that differ from HEAD in the user's checkout.
 func (r *Repo) Uncommitted(ctx context.Context) ([]string, error) {
@@ -50,4 +119,16 @@ func (r *Repo) Differing(ctx context.Context) ([]string, error) {
 		}
 	}
 	return paths, err
+}
+
+// Ignored lists what git ignores in the user's checkout. A folder that is ignored whole is one entry, ending in a slash.
+func (r *Repo) Ignored(ctx context.Context) ([]string, error) {
+	out, err := r.run(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	return fields(out), err
+}
+
+// Tracked lists the files of the user's checkout that are in its index, and those of them that are symbolic links.
+func (r *Repo) Tracked(ctx context.Context) (files, links []string, err error) {
+	files, links, err = listIndex(ctx, command{dir: r.Root}, "120000")
+	return append(files, links...), links, err
 }

@@ -134,3 +134,6 @@ func fields(out string) []string {
 
 // terminated is the input of a command that reads `-z --stdin`.
 func terminated(paths []string) string { return strings.Join(paths, "\x00") + "\x00" }
+
+// streamBigFiles keeps git from loading a large file whole to store or compare it.
+const streamBigFiles = "core.bigFileThreshold=32m"

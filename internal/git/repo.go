@@ -1,6 +1,15 @@
 // Package git is the only caller of the git program. It uses plumbing, with the
 // settings that could change a result pinned, and keeps the commands that are
 // asked most often running.
+//
+// A file's name begins with what it works on:
+//
+//	repo      objects, trees and refs, without any working files
+//	worktree  the detached worktrees that we make, and may reset at will
+//	checkout  the user's working trees, hooks and settings, which we must not disturb
+//	remote    other repositories
+//
+// command.go and batch.go start the processes for all of them.
 package git
 
 import (
@@ -82,8 +91,8 @@ func (r *Repo) ready() *Repo {
 	return r
 }
 
-// Warm starts the long-lived processes, so that the first unit does not wait for them.
-func (r *Repo) Warm() {
+// Prestart starts the long-lived processes, so that the first unit does not wait for them.
+func (r *Repo) Prestart() {
 	for _, b := range r.batches() {
 		b.mu.Lock()
 		if b.in == nil {

@@ -278,3 +278,6 @@ func (w *Worktree) command(stdin string) command {
 	return command{dir: w.Dir, options: worktreeOptions, stdin: stdin, hold: w.hold,
 		env: []string{"GIT_DIR=" + w.gitDir, "GIT_WORK_TREE=" + w.Dir, "GIT_LFS_SKIP_SMUDGE=0", "GIT_INDEX_FILE=" + filepath.Join(w.gitDir, ownIndex)}}
 }
+
+// Close ends the worktree's long-lived process.
+func (w *Worktree) Close() { w.attributes.close() }

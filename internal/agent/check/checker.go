@@ -36,8 +36,8 @@ type checker struct {
 	notes []string
 }
 
-func (c *checker) shadow() git.Shadow {
-	return git.Shadow{Worktree: c.Worktree, GitDir: c.GitDir, Dir: c.dir}
+func (c *checker) scratch() git.ScratchStore {
+	return git.ScratchStore{Worktree: c.Worktree, GitDir: c.GitDir, Dir: c.dir}
 }
 
 // check runs the formatters and the gates, and remembers the result under the
@@ -75,7 +75,7 @@ func (c *checker) fix(ctx context.Context, before work) (after work, r result, e
 	if after, err = c.look(ctx); err != nil || after.tree == before.tree {
 		return after, r, err
 	}
-	changes, err := c.shadow().Changes(ctx, before.tree, after.tree)
+	changes, err := c.scratch().Changes(ctx, before.tree, after.tree)
 	c.notes = append(c.notes, fmt.Sprintf("The formatters changed %s.\n", text.List(git.Paths(changes))))
 	return after, r, err
 }
@@ -83,7 +83,7 @@ func (c *checker) fix(ctx context.Context, before work) (after work, r result, e
 func (c *checker) gate(ctx context.Context, w work) (result, error) {
 	templates := c.Gates
 	if c.Detect {
-		found, _, err := gate.Detect(func(name string) ([]byte, error) { return c.shadow().Read(ctx, w.tree, name) })
+		found, _, err := gate.Detect(func(name string) ([]byte, error) { return c.scratch().Read(ctx, w.tree, name) })
 		if err != nil {
 			return failure(err), ctx.Err()
 		}
@@ -115,7 +115,7 @@ func failure(err error) result {
 // fill fills in templates for the unit's files as the work has named them.
 func (c *checker) fill(ctx context.Context, w work, templates []string) ([]Command, error) {
 	files := gate.Renamed(c.Files, w.changes)
-	values := placeholder.Values{ID: c.Unit, Files: files, Pkg: placeholder.Pkg(func(name string) bool { return c.shadow().Has(ctx, w.tree, name) })}
+	values := placeholder.Values{ID: c.Unit, Files: files, Pkg: placeholder.Pkg(func(name string) bool { return c.scratch().Has(ctx, w.tree, name) })}
 	env := []string{"RALPH_UNIT=" + c.Unit, "RALPH_FILE="}
 	if len(files) > 0 {
 		env[1] += files[0]

@@ -108,7 +108,7 @@ func takeTurn(ctx context.Context, dir string, hook bool) (int, error) {
 		}
 		defer os.RemoveAll(c.dir)
 	}
-	if err := c.shadow().Prepare(ctx); err != nil {
+	if err := c.scratch().Prepare(ctx); err != nil {
 		return 0, err
 	}
 	if err := c.recoverKilled(ctx); err != nil {

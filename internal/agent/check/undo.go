@@ -61,7 +61,7 @@ func (c *checker) recoverKilled(ctx context.Context) error {
 	return c.undo(ctx, tree, func(name string) bool {
 		// A deletion shows in the nearest folder that is left, and a move in the folder that moved.
 		for found := false; ; name = filepath.Dir(name) {
-			if found && (name == "." || c.shadow().Has(ctx, tree, name)) {
+			if found && (name == "." || c.scratch().Has(ctx, tree, name)) {
 				return true
 			}
 			when, exists := changed(filepath.Join(c.Worktree, name))
@@ -99,7 +99,7 @@ func (c *checker) undo(ctx context.Context, tree string, byGates func(name strin
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(c.shadow().Export(ctx, d.tree, d.present, copies), c.shadow().Export(ctx, tree, d.edited, c.Worktree)); err != nil {
+	if err := errors.Join(c.scratch().Export(ctx, d.tree, d.present, copies), c.scratch().Export(ctx, tree, d.edited, c.Worktree)); err != nil {
 		return err
 	}
 	c.notes = append(c.notes, fmt.Sprintf("Changed while the gates ran, and now undone: %s. If that was your own edit, or you need the result, copies are in %s.\n",
@@ -125,7 +125,7 @@ func (c *checker) damage(ctx context.Context, before string, byGates func(string
 	if d.tree, err = c.tree(ctx); err != nil || d.tree == before {
 		return d, err
 	}
-	changes, err := c.shadow().Changes(ctx, before, d.tree)
+	changes, err := c.scratch().Changes(ctx, before, d.tree)
 	for _, change := range changes {
 		if change.Status != 'A' && byGates(change.OldPath) {
 			d.edited = append(d.edited, change.OldPath)

@@ -20,7 +20,7 @@ type work struct {
 
 func (c *checker) look(ctx context.Context) (w work, err error) {
 	if w.tree, err = c.tree(ctx); err == nil {
-		w.changes, err = c.shadow().Changes(ctx, c.Base, w.tree)
+		w.changes, err = c.scratch().Changes(ctx, c.Base, w.tree)
 	}
 	return w, err
 }
@@ -33,12 +33,12 @@ func (c *checker) tree(ctx context.Context) (string, error) {
 	isTracked := map[string]bool{}
 	tracked := func(folder string) bool {
 		if _, known := isTracked[folder]; !known {
-			isTracked[folder] = c.shadow().Has(ctx, c.Base, folder)
+			isTracked[folder] = c.scratch().Has(ctx, c.Base, folder)
 		}
 		return isTracked[folder]
 	}
 	caches := deps.Caches{Keep: c.Keep}
-	return c.shadow().Tree(ctx, c.Base, func(name string, untracked bool) bool {
+	return c.scratch().Tree(ctx, c.Base, func(name string, untracked bool) bool {
 		if untracked && (deps.FolderOf(c.Worktree, name, tracked) != "" || caches.Holding(c.Worktree, name, tracked) != "") {
 			return false
 		}

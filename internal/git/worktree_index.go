@@ -13,8 +13,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// errNotPlain says that a change needs git itself.
-var errNotPlain = errors.New("not a plain edit")
+// errNeedsGit says that a change needs git itself.
+var errNeedsGit = errors.New("the change is not one for the fast path")
 
 // An index is a version 2 index file, as gitformat-index(5) describes it, of
 // which we change the entries of plain files.
@@ -48,18 +48,18 @@ func readIndex(path string, buffer *bytes.Buffer, idSize int, paths []string) (*
 	}
 	content := buffer.Bytes()
 	if len(content) < indexHeader || string(content[:8]) != "DIRC\x00\x00\x00\x02" {
-		return nil, errNotPlain
+		return nil, errNeedsGit
 	}
 	x := &index{idSize: idSize, entries: make(map[string]int, len(paths)), places: map[string]int{}, added: map[string][]byte{}}
 	wanted, at, fixed := slices.Sorted(slices.Values(paths)), indexHeader, statSize+idSize+2
 	for range binary.BigEndian.Uint32(content[8:]) {
 		if at+fixed > len(content) {
-			return nil, errNotPlain
+			return nil, errNeedsGit
 		}
 		// Above the path's length are the flags for conflicts and hidden files.
 		length := int(binary.BigEndian.Uint16(content[at+fixed-2:]))
 		if length >= 0xfff || at+fixed+length > len(content) {
-			return nil, errNotPlain
+			return nil, errNeedsGit
 		}
 		name := content[at+fixed : at+fixed+length]
 		for len(wanted) > 0 && wanted[0] < string(name) {
@@ -76,11 +76,11 @@ func readIndex(path string, buffer *bytes.Buffer, idSize int, paths []string) (*
 	// Extensions that begin with a capital are caches, and are dropped. Any other is needed.
 	for next := at; next+8 <= len(content)-idSize; next += 8 + int(binary.BigEndian.Uint32(content[next+4:])) {
 		if content[next] < 'A' || content[next] > 'Z' {
-			return nil, errNotPlain
+			return nil, errNeedsGit
 		}
 	}
 	if at > len(content) {
-		return nil, errNotPlain
+		return nil, errNeedsGit
 	}
 	for _, name := range wanted {
 		x.places[name] = at

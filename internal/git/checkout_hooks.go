@@ -8,9 +8,6 @@ import (
 	"sync"
 )
 
-// WorkMessage is the message of a commit that holds a unit's work and has no message of its own.
-const WorkMessage = "Work in progress"
-
 // HooksDir returns the folder of the user's hooks. One in the checkout is given
 // from the root, so that a hook which finds the project by its own path finds
 // the worktree that it runs in. Any other is absolute.

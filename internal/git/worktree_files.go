@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/ralph-fanout/ralph-fanout/internal/proc"
 )
 
 // Reset makes every tracked file equal to commit's, whatever state they are in.
@@ -18,7 +20,7 @@ func (w *Worktree) Reset(ctx context.Context, commit string) error {
 // Switch takes a clean worktree from one commit to another, and looks only at
 // the changes between them.
 func (w *Worktree) Switch(ctx context.Context, from, to string, changes []Change) error {
-	if len(changes) == 0 || w.switchPlain(ctx, to, changes) == nil {
+	if len(changes) == 0 || w.switchFast(ctx, to, changes) == nil {
 		return nil
 	}
 	if _, err := w.command("").run(ctx, "read-tree", "-m", "-u", from, to); err != nil {
@@ -59,7 +61,7 @@ func (w *Worktree) Scan(ctx context.Context, paths ...string) (Scan, error) {
 // Stage records paths, as they are on disk, in our index and returns its tree. commit is what the
 // index holds, or "" if that is not known. verbatim says that a checkout would write the same bytes.
 func (w *Worktree) Stage(ctx context.Context, commit string, paths []string) (tree string, verbatim bool, err error) {
-	if tree, err := w.stagePlain(ctx, commit, paths); err == nil {
+	if tree, err := w.stageFast(ctx, commit, paths); err == nil {
 		return tree, true, nil
 	}
 	if err := updateIndex(ctx, w.command(""), paths); err != nil {
@@ -105,8 +107,8 @@ func (w *Worktree) Unstage(ctx context.Context, commit string) error {
 	return err
 }
 
-// Adopt makes paths in our index what commit has, and returns its tree.
-func (w *Worktree) Adopt(ctx context.Context, commit string, paths []string) (tree string, err error) {
+// ResetPaths makes paths in our index what commit has, and returns its tree.
+func (w *Worktree) ResetPaths(ctx context.Context, commit string, paths []string) (tree string, err error) {
 	if paths = slices.DeleteFunc(slices.Clone(paths), func(name string) bool { return !filepath.IsLocal(name) }); len(paths) > 0 {
 		if _, err := w.command("").run(ctx, append([]string{"reset", "--quiet", commit, "--"}, paths...)...); err != nil {
 			return "", err
@@ -129,15 +131,20 @@ const SubmoduleMode = "160000"
 
 // Tracked lists what our index holds.
 func (w *Worktree) Tracked(ctx context.Context) (files, submodules []string, err error) {
-	out, err := w.command("").run(ctx, "ls-files", "-z", "--stage")
+	return listIndex(ctx, w.command(""), SubmoduleMode)
+}
+
+// listIndex divides the paths in c's index by whether they have a mode.
+func listIndex(ctx context.Context, c command, mode string) (without, with []string, err error) {
+	out, err := c.run(ctx, "ls-files", "-z", "--stage")
 	for _, record := range fields(out) {
-		if _, name, _ := strings.Cut(record, "\t"); strings.HasPrefix(record, SubmoduleMode) {
-			submodules = append(submodules, name)
+		if _, name, _ := strings.Cut(record, "\t"); strings.HasPrefix(record, mode) {
+			with = append(with, name)
 		} else {
-			files = append(files, name)
+			without = append(without, name)
 		}
 	}
-	return files, submodules, err
+	return without, with, err
 }
 
 var patternEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `)
@@ -146,16 +153,12 @@ var patternEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `
 func (w *Worktree) CleanUnstaged(ctx context.Context, keep []string) error {
 	c := w.command("")
 	c.env = append(c.env, "GIT_INDEX_FILE="+filepath.Join(w.gitDir, "index"))
-	_, err := c.run(ctx, cleanArgs("-fdq", keep)...)
-	return err
-}
-
-func cleanArgs(flags string, keep []string) []string {
-	args := []string{"clean", flags}
+	args := []string{"clean", "-fdq"}
 	for _, path := range keep {
 		args = append(args, "--exclude=/"+patternEscaper.Replace(path))
 	}
-	return args
+	_, err := c.run(ctx, args...)
+	return err
 }
 
 // copyIndex keeps the file's time, since git distrusts the entries that are as young as the index itself.
@@ -166,4 +169,67 @@ func copyIndex(from, to string) error {
 	}
 	content, err := os.ReadFile(from)
 	return errors.Join(err, os.WriteFile(to, content, 0o600), os.Chtimes(to, info.ModTime(), info.ModTime()))
+}
+
+// CaseRenames returns the renames in letter case that commands have staged since base, from
+// the old name to the new, where the file system takes both for one. Call it before Detach.
+func (w *Worktree) CaseRenames(ctx context.Context, base string) (map[string]string, error) {
+	if !exists(filepath.Join(w.Dir, ".GIT")) {
+		return nil, nil
+	}
+	theirs := filepath.Join(w.gitDir, "index")
+	if info, err := os.Lstat(theirs); err != nil || !info.Mode().IsRegular() {
+		return nil, nil
+	}
+	c := w.command("")
+	c.env = append(c.env, "GIT_INDEX_FILE="+theirs)
+	out, _ := c.run(ctx, "diff-index", "--cached", "-z", "--no-renames", "--name-status", "--diff-filter=AD", base, "--") // a broken index records none
+	names := map[string]map[string]string{"A": {}, "D": {}}
+	for rest := fields(out); len(rest) >= 2; rest = rest[2:] {
+		names[rest[0]][strings.ToLower(rest[1])] = rest[1]
+	}
+	renames := map[string]string{}
+	for folded, old := range names["D"] {
+		if name, ok := names["A"][folded]; ok && exists(filepath.Join(w.Dir, name)) {
+			renames[old] = name
+		}
+	}
+	return renames, ctx.Err()
+}
+
+// StageCaseRenames makes the renames in our index, and takes out the other files whose names changed case on disk.
+// Git then finds those under their new names.
+func (w *Worktree) StageCaseRenames(ctx context.Context, renames map[string]string, others []string) error {
+	old, names := slices.Clone(others), []string(nil)
+	for from, to := range renames {
+		old, names = append(old, from), append(names, to)
+	}
+	if _, err := w.command(terminated(old)).run(ctx, "-c", "core.ignoreCase=false", "update-index", "--force-remove", "-z", "--stdin"); err != nil || len(names) == 0 {
+		return err
+	}
+	_, err := w.command(terminated(names)).run(ctx, "-c", "core.ignoreCase=false", "update-index", "--add", "-z", "--stdin")
+	return err
+}
+
+// lfsOptions give our worktrees real content and our commits pointers, even if
+// the user never ran `git lfs install`, or ran it with --skip-smudge.
+var lfsOptions = options("filter.lfs.process=git-lfs filter-process", "filter.lfs.required=true", "lfs.skipDownloadErrors=false")
+
+// CheckLFS fails if commit keeps files in Git LFS and its program is missing.
+func (r *Repo) CheckLFS(ctx context.Context, commit string) error {
+	if proc.OnPath("git-lfs") {
+		return nil
+	}
+	c := command{dir: r.Root, env: []string{"GIT_LITERAL_PATHSPECS=0"}}
+	_, err := c.run(ctx, "grep", "--quiet", "--extended-regexp", "-e", `^[[:space:]]*[^#[:space:]].*[[:space:]]filter=lfs([[:space:]]|$)`,
+		commit, "--", ":(glob)**/.gitattributes")
+	if exitCode(err) == 1 {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if _, err := r.run(ctx, "lfs", "version"); err == nil {
+		return nil // it is among git's own programs
+	}
+	return errors.New("this repository keeps files in Git LFS, and git-lfs is not on PATH; install it from your package manager or https://git-lfs.com")
 }

@@ -3,7 +3,9 @@ package git
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -81,4 +83,54 @@ func (r *Repo) Log(ctx context.Context, since, tip, phrase string) ([]Logged, er
 		commits = append(commits, Logged{ID: id, Message: message})
 	}
 	return commits, err
+}
+
+// SaveText keeps content under one of our own refs, where `git show` finds it.
+func (r *Repo) SaveText(ctx context.Context, ref, content string) error {
+	id, err := command{dir: r.Root, stdin: content}.run(ctx, "hash-object", "-w", "--stdin")
+	if err != nil {
+		return err
+	}
+	return r.SetRef(ctx, ref, id)
+}
+
+// Target returns the ref that a symbolic ref names, or "" if it is none.
+func (r *Repo) Target(ctx context.Context, ref string) string {
+	target, _ := r.run(ctx, "symbolic-ref", "--quiet", ref)
+	return target
+}
+
+// Tip returns the branch's commit, or "" when there is no such branch.
+func (r *Repo) Tip(ctx context.Context, branch string) (string, error) {
+	id, err := r.Resolve(ctx, "refs/heads/"+branch)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return id, err
+}
+
+// CheckBranchName fails unless a branch of this name exists or could be made.
+func (r *Repo) CheckBranchName(ctx context.Context, branch string) error {
+	_, err := r.run(ctx, "check-ref-format", "refs/heads/"+branch)
+	if err != nil || strings.HasPrefix(branch, "-") || branch == "HEAD" || branch == "@" {
+		return fmt.Errorf("%q is not a valid branch name; choose another with --branch, such as ralph/my-change", branch)
+	}
+	if target := r.Target(ctx, "refs/heads/"+branch); target != "" {
+		return fmt.Errorf("%s is another name for %s, which would move with it; choose another with --branch", branch, strings.TrimPrefix(target, "refs/heads/"))
+	}
+	refs, err := r.Refs(ctx, "refs/heads/")
+	for ref := range refs {
+		other := strings.TrimPrefix(ref, "refs/heads/")
+		if strings.HasPrefix(other, branch+"/") || strings.HasPrefix(branch, other+"/") {
+			return fmt.Errorf("git cannot have a branch %s beside the branch %s; choose another name with --branch", branch, other)
+		}
+	}
+	return err
+}
+
+// IsDefaultBranch reports whether branch is the one that the project's work ends up on.
+func (r *Repo) IsDefaultBranch(ctx context.Context, branch string) bool {
+	remote := r.Target(ctx, "refs/remotes/origin/HEAD") // only a clone has it
+	initial, _ := r.Config(ctx, "", "init.defaultBranch")
+	return branch == "main" || branch == "master" || branch == initial || remote == "refs/remotes/origin/"+branch
 }

@@ -17,8 +17,8 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
 
-//go:embed advance.sh
-var advanceScript string
+//go:embed checkout_fastforward.sh
+var fastForwardScript string
 
 const (
 	// exitBusy is the script's exit code when the index is locked or the checkout has left the branch.
@@ -50,7 +50,7 @@ func (r *Repo) MoveBranch(ctx context.Context, m Move) error {
 		if c.dir == "" || m.From == "" {
 			err = r.moveRef(ctx, m)
 		} else if err = r.expectTip(ctx, m); err == nil {
-			err = r.advance(ctx, m, c)
+			err = r.fastForward(ctx, m, c)
 		}
 		switch {
 		case err == nil:
@@ -109,13 +109,13 @@ func awaitIndex(gitDir string) {
 	}
 }
 
-// advance moves a branch and the checkout that is on it.
-func (r *Repo) advance(ctx context.Context, m Move, c checkout) error {
+// fastForward moves a branch and the checkout that is on it.
+func (r *Repo) fastForward(ctx context.Context, m Move, c checkout) error {
 	err := r.checkIgnored(ctx, m, c)
 	if err == nil {
 		err = r.takingLocks(r.branchLocks(m.Branch, c.gitDir), func() error {
 			env := []string{"GIT_DIR=" + c.gitDir, "GIT_WORK_TREE=" + c.dir, "ref=refs/heads/" + m.Branch, "from=" + m.From, "to=" + m.To}
-			_, err := command{dir: c.dir, hold: m.Hold, env: env}.runScript(ctx, "fast-forward", advanceScript)
+			_, err := command{dir: c.dir, hold: m.Hold, env: env}.runScript(ctx, "fast-forward", fastForwardScript)
 			return err
 		})
 	}
@@ -190,3 +190,6 @@ func (r *Repo) Leftovers(ctx context.Context, from, to string, since time.Time) 
 	}
 	return found, nil
 }
+
+// ErrMoved says that a branch was not where the caller last saw it.
+var ErrMoved = errors.New("the branch has moved")

@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// A Trail is what an agent did with HEAD.
-type Trail struct {
+// A HeadHistory is what an agent did with HEAD.
+type HeadHistory struct {
 	// Origins are the commits of others that its files may be edits to. There is
 	// more than one after a reset, which may or may not have touched the files.
 	Origins []string
@@ -18,8 +18,8 @@ type Trail struct {
 	Commits []string
 }
 
-// ForgetTrail empties HEAD's reflog.
-func (w *Worktree) ForgetTrail(ctx context.Context) error {
+// ClearReflog empties HEAD's reflog.
+func (w *Worktree) ClearReflog(ctx context.Context) error {
 	if w.reftable {
 		_, err := w.command("").run(ctx, "reflog", "expire", "--expire=all", "HEAD")
 		return err
@@ -27,9 +27,9 @@ func (w *Worktree) ForgetTrail(ctx context.Context) error {
 	return RemoveAll(filepath.Join(w.gitDir, "logs"))
 }
 
-// Trail follows HEAD from base, through its reflog. HEAD must be valid: call Detach first.
-func (w *Worktree) Trail(ctx context.Context, base string) (Trail, error) {
-	t := Trail{Origins: []string{base}}
+// HeadHistory follows HEAD from base, through its reflog. HEAD must be valid: call Detach first.
+func (w *Worktree) HeadHistory(ctx context.Context, base string) (HeadHistory, error) {
+	t := HeadHistory{Origins: []string{base}}
 	if info, err := os.Stat(filepath.Join(w.gitDir, "logs", "HEAD")); !w.reftable && (err != nil || !info.Mode().IsRegular()) {
 		return t, nil
 	}

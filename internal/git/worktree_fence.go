@@ -23,7 +23,7 @@ const privateDir = "ralph-fanout.private"
 // refs. It returns the variables that turn them on, for this repository and its worktrees and no
 // other. They add to those of Worktree.Private.
 func (r *Repo) Fence(ctx context.Context, dir string) ([]string, error) {
-	// Packing refs would trip the hook, and Trail reads the reflog.
+	// Packing refs would trip the hook, and HeadHistory reads the reflog.
 	files := map[string]string{"config": hooksConfig(dir, command{dir: r.Root}.hookNames(ctx)) +
 		"[core]\nlogAllRefUpdates = true\n[gc]\nauto = 0\n[maintenance]\nauto = false\n"}
 	for _, name := range []string{"reference-transaction", "post-checkout", "pre-push"} {
@@ -79,10 +79,9 @@ func (w *Worktree) privateIsUsed() bool {
 
 // hooksConfig is a configuration that takes hooks from dir, and switches off the named ones.
 func hooksConfig(dir string, off []string) string {
-	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
-	config := "[core]\nhooksPath = \"" + escape(dir) + "\"\n"
+	config := "[core]\nhooksPath = \"" + quoteEscaper.Replace(dir) + "\"\n"
 	for _, name := range off {
-		config += "[hook \"" + escape(name) + "\"]\nenabled = false\n"
+		config += "[hook \"" + quoteEscaper.Replace(name) + "\"]\nenabled = false\n"
 	}
 	return config
 }

@@ -163,12 +163,3 @@ func (m *module) keepInChildren(ctx context.Context) error {
 	}
 	return nil
 }
-
-// SaveText keeps content under one of our own refs, where `git show` finds it.
-func (r *Repo) SaveText(ctx context.Context, ref, content string) error {
-	id, err := command{dir: r.Root, stdin: content}.run(ctx, "hash-object", "-w", "--stdin")
-	if err != nil {
-		return err
-	}
-	return r.SetRef(ctx, ref, id)
-}

@@ -13,16 +13,16 @@ import (
 const (
 	// notePrefix begins the name of a file that lists the locks which a git process of ours may hold.
 	notePrefix = "locks-"
-	// noteReach is how long after its note a lock can still be that process's.
-	noteReach = 5 * time.Minute
-	// refLockLife is twice as long as git itself waits for a lock on refs.
-	refLockLife = 2 * time.Second
+	// lockWindow is how long after its note a lock can still be that process's.
+	lockWindow = 5 * time.Minute
+	// staleLockAge is twice as long as git itself waits for a lock on refs.
+	staleLockAge = 2 * time.Second
 )
 
 func (r *Repo) tempDir() string { return filepath.Join(r.StateDir(), "tmp") }
 
-// createHeld makes a temporary file that is locked while it is open, which tells it from a dead process's.
-func createHeld(dir, prefix string) (*os.File, error) {
+// createLocked makes a temporary file that is locked while it is open, which tells it from a dead process's.
+func createLocked(dir, prefix string) (*os.File, error) {
 	for {
 		if err := os.MkdirAll(dir, 0o755); err != nil {
 			return nil, err
@@ -44,7 +44,7 @@ func createHeld(dir, prefix string) (*os.File, error) {
 // takingLocks runs do, whose git process takes locks that it shares with the
 // user's. Git's locks name no owner, so a note stays for Sweep unless do succeeds.
 func (r *Repo) takingLocks(locks []string, do func() error) error {
-	note, err := createHeld(r.tempDir(), notePrefix)
+	note, err := createLocked(r.tempDir(), notePrefix)
 	if err != nil {
 		return err
 	}
@@ -88,10 +88,10 @@ func (r *Repo) Sweep() {
 func removeStale(lock string, noted time.Time) {
 	for began := time.Now(); ; time.Sleep(20 * time.Millisecond) {
 		info, err := os.Stat(lock)
-		if err != nil || info.ModTime().Before(noted) || info.ModTime().After(noted.Add(noteReach)) || time.Since(began) > 2*refLockLife {
+		if err != nil || info.ModTime().Before(noted) || info.ModTime().After(noted.Add(lockWindow)) || time.Since(began) > 2*staleLockAge {
 			return
 		}
-		if time.Since(info.ModTime()) > refLockLife {
+		if time.Since(info.ModTime()) > staleLockAge {
 			_ = os.Remove(lock)
 			return
 		}

@@ -3,6 +3,7 @@ package git
 import (
 	"bufio"
 	"context"
+	"fmt"
 	"strings"
 )
 
@@ -25,7 +26,10 @@ func (r *Repo) Changes(ctx context.Context, from, to string) ([]Change, error) {
 			if first, err := out.ReadByte(); err != nil {
 				return err
 			} else if first != ':' {
-				_, err := until(out, '\n')
+				line, err := until(out, '\n')
+				if err == nil && line != "" {
+					err = fmt.Errorf("cannot compare %q with %q; give the full ids of commits", from, to)
+				}
 				return err
 			}
 			about, err := until(out, 0)

@@ -1,10 +1,13 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // Rebased is a commit's change applied to another commit.
@@ -78,4 +81,86 @@ func (r *Repo) RebaseUniting(ctx context.Context, commit, onto string, where fun
 		rebased.Conflicts = Paths(changes)
 	}
 	return rebased, nil
+}
+
+// notesAttributes keep both sides in the files to which every agent is asked to add.
+const notesAttributes = "AGENTS.md merge=union\nCLAUDE.md merge=union\n"
+
+var quoteEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
+
+// unionAttributes writes a temporary stand-in for the user's global attributes
+// file. Their own lines come later and so win, as does the repository's .gitattributes.
+// Only that beats paths, which the user named for this run.
+func (r *Repo) unionAttributes(ctx context.Context, paths []string) (string, error) {
+	own, err := r.Config(ctx, "path", "core.attributesFile")
+	if err != nil {
+		return "", err
+	}
+	configHome := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(os.Getenv("HOME"), ".config"))
+	theirs, _ := os.ReadFile(cmp.Or(own, filepath.Join(configHome, "git", "attributes"))) // usually absent
+	file, err := os.CreateTemp("", "ralph-fanout-attributes-")
+	if err != nil {
+		return "", err
+	}
+	lines := notesAttributes + string(theirs) + "\n"
+	for _, path := range paths {
+		lines += `"/` + quoteEscaper.Replace(patternEscaper.Replace(path)) + "\" merge=union\n"
+	}
+	_, err = file.WriteString(lines)
+	return file.Name(), errors.Join(err, file.Close())
+}
+
+// errOverlap says that two sides changed the same path.
+var errOverlap = errors.New("both sides changed a path")
+
+// mergeDisjoint merges trees whose changes to base touch different paths, which
+// needs no process and is what most units' changes do.
+func (r *Repo) mergeDisjoint(ctx context.Context, base, ours, theirs string) ([]treeEntry, error) {
+	var sides [3][]treeEntry
+	for i, id := range []string{base, ours, theirs} {
+		var err error
+		if sides[i], err = r.readTree(ctx, id); err != nil {
+			return nil, err
+		}
+	}
+	merged := sides[1]
+	for _, name := range differing(sides[0], sides[2]) {
+		b, o, t := entryNamed(sides[0], name), entryNamed(merged, name), entryNamed(sides[2], name)
+		if b != o {
+			if o.mode != treeMode || t.mode != treeMode || b.mode != treeMode && b.mode != "" {
+				return nil, errOverlap
+			}
+			inner, err := r.mergeDisjoint(ctx, hexID(b.id), hexID(o.id), hexID(t.id))
+			if err != nil {
+				return nil, err
+			}
+			if len(inner) == 0 {
+				return nil, errOverlap
+			}
+			id, err := r.writeTree(ctx, inner)
+			if err != nil {
+				return nil, err
+			}
+			t.id = rawID(id)
+		}
+		merged = replace(merged, name, t)
+	}
+	return merged, nil
+}
+
+// differing returns the names whose entries differ between two trees.
+func differing(a, b []treeEntry) []string {
+	var names []string
+	for len(a) > 0 || len(b) > 0 {
+		switch {
+		case len(a) > 0 && len(b) > 0 && a[0] == b[0]:
+			a, b = a[1:], b[1:]
+		case len(b) == 0 || len(a) > 0 && compareEntries(a[0], b[0]) < 0:
+			names, a = append(names, a[0].name), a[1:]
+		default:
+			names, b = append(names, b[0].name), b[1:]
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }

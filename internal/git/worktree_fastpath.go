@@ -22,17 +22,17 @@ import (
 // whenever the case is any other.
 
 const (
-	maxPlainFiles = 256
-	maxPlainBytes = 1 << 20
+	maxFastFiles = 256
+	maxFastBytes = 1 << 20
 )
 
 // converting are the attributes by which a file can differ from its blob.
 var converting = []string{"text", "eol", "crlf", "filter", "ident", "working-tree-encoding"}
 
-// plainIndex reads our index, provided that paths are stored as they are.
-func (w *Worktree) plainIndex(ctx context.Context, commit string, paths []string) (*index, error) {
-	if commit == "" || len(paths) > maxPlainFiles || slices.ContainsFunc(paths, w.special) {
-		return nil, errNotPlain
+// fastIndex reads our index, provided that paths are stored as they are.
+func (w *Worktree) fastIndex(ctx context.Context, commit string, paths []string) (*index, error) {
+	if commit == "" || len(paths) > maxFastFiles || slices.ContainsFunc(paths, w.special) {
+		return nil, errNeedsGit
 	}
 	x, err := readIndex(filepath.Join(w.gitDir, ownIndex), &w.buffer, len(commit)/2, paths)
 	if err != nil {
@@ -65,7 +65,7 @@ func (w *Worktree) plainIndex(ctx context.Context, commit string, paths []string
 		}
 	}
 	if !plain {
-		return nil, errNotPlain
+		return nil, errNeedsGit
 	}
 	return x, nil
 }
@@ -78,9 +78,9 @@ func (w *Worktree) special(name string) bool {
 		strings.Contains("/"+strings.ToLower(name), "/.git") || strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII || r == '~' })
 }
 
-// stagePlain is Stage for an index that holds commit.
-func (w *Worktree) stagePlain(ctx context.Context, commit string, paths []string) (tree string, err error) {
-	x, err := w.plainIndex(ctx, commit, paths)
+// stageFast is Stage for an index that holds commit.
+func (w *Worktree) stageFast(ctx context.Context, commit string, paths []string) (tree string, err error) {
+	x, err := w.fastIndex(ctx, commit, paths)
 	if err != nil {
 		return "", err
 	}
@@ -88,12 +88,12 @@ func (w *Worktree) stagePlain(ctx context.Context, commit string, paths []string
 	for _, name := range paths {
 		var stat unix.Stat_t
 		full := filepath.Join(w.Dir, name)
-		if unix.Lstat(full, &stat) != nil || plainMode(&stat) == 0 || stat.Size > maxPlainBytes {
-			return "", errNotPlain
+		if unix.Lstat(full, &stat) != nil || plainMode(&stat) == 0 || stat.Size > maxFastBytes {
+			return "", errNeedsGit
 		}
 		content, err := os.ReadFile(full)
 		if err != nil || bytes.IndexByte(content, '\r') >= 0 {
-			return "", errNotPlain
+			return "", errNeedsGit
 		}
 		id, err := w.repo.blobs.store(ctx, content)
 		if err != nil {
@@ -112,30 +112,30 @@ func (w *Worktree) stagePlain(ctx context.Context, commit string, paths []string
 	return tree, x.write(filepath.Join(w.gitDir, ownIndex))
 }
 
-// switchPlain is Switch.
-func (w *Worktree) switchPlain(ctx context.Context, to string, changes []Change) error {
-	x, err := w.plainIndex(ctx, to, Paths(changes))
+// switchFast is Switch.
+func (w *Worktree) switchFast(ctx context.Context, to string, changes []Change) error {
+	x, err := w.fastIndex(ctx, to, Paths(changes))
 	if err != nil {
 		return err
 	}
 	contents := make([][]byte, len(changes))
-	room := int64(4 * maxPlainBytes)
+	room := int64(4 * maxFastBytes)
 	for i, c := range changes {
 		var stat unix.Stat_t
 		if c.Status != 'A' && (unix.Lstat(filepath.Join(w.Dir, c.OldPath), &stat) != nil || plainMode(&stat) == 0 || x.mode(c.OldPath) != plainMode(&stat)) {
-			return errNotPlain
+			return errNeedsGit
 		}
 		if c.Status == 'D' {
 			continue
 		}
 		if permissions[c.Mode] == 0 || c.Status == 'M' && c.Mode != c.OldMode ||
 			c.Status != 'M' && !errors.Is(unix.Lstat(filepath.Join(w.Dir, c.Path), &stat), unix.ENOENT) {
-			return errNotPlain
+			return errNeedsGit
 		}
 		var size int64
 		contents[i], size, err = w.repo.ReadStart(ctx, c.OID, room)
 		if room -= size; err != nil || room < 0 || bytes.IndexByte(contents[i], '\r') >= 0 {
-			return errNotPlain
+			return errNeedsGit
 		}
 	}
 	for i, c := range changes {
@@ -166,6 +166,3 @@ func (w *Worktree) switchPlain(ctx context.Context, to string, changes []Change)
 
 // permissions are those of a new file of each plain mode, before the umask.
 var permissions = map[string]os.FileMode{"100644": 0o666, "100755": 0o777}
-
-// Close ends the worktree's long-lived process.
-func (w *Worktree) Close() { w.attributes.close() }
