@@ -77,8 +77,8 @@ func (a authoring) fromHere(path string) string {
 	return path
 }
 
-// consult lends out the agent, and reports its cost whatever comes of it.
-func (a authoring) consult(use func(*author.Adviser) error) error {
+// withAdviser calls use with the agent, and reports its cost whatever comes of it.
+func (a authoring) withAdviser(use func(*author.Adviser) error) error {
 	adviser, err := author.NewAdviser(a.Project, a.settings, os.Stderr)
 	if err != nil {
 		return err

@@ -30,7 +30,7 @@ func (c *prdGraphCmd) Run(ctx context.Context, flags config.Layer) error {
 		fmt.Printf("%s has %s to do, so there is nothing to order.\n", text.Name(path), text.Count(left, "story"))
 		return nil
 	}
-	return a.consult(func(adviser *author.Adviser) (err error) {
+	return a.withAdviser(func(adviser *author.Adviser) (err error) {
 		graph, shown := adviser.LastGraph(p)
 		if c.Write && shown {
 			fmt.Fprintln(os.Stderr, "Nothing has changed since the agent's last answer, so it is not asked again.")

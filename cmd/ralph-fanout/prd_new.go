@@ -44,7 +44,7 @@ func (c *prdNewCmd) Run(ctx context.Context, flags config.Layer) error {
 			return fmt.Errorf("an empty project gets a set-up script, but %w", err)
 		}
 	}
-	return a.consult(func(adviser *author.Adviser) (err error) {
+	return a.withAdviser(func(adviser *author.Adviser) (err error) {
 		var questions []author.Question
 		if !c.Yes {
 			if questions, err = adviser.Questions(ctx, wish); err != nil {

@@ -37,7 +37,7 @@ type driver interface {
 // Run runs the agent through run. An attempt that fails is a Report; an error
 // means that the agent could not be run at all.
 func Run(ctx context.Context, run proc.RunFunc, o Options) (Report, error) {
-	return runAt(ctx, run, o, usualPace)
+	return runWith(ctx, run, o, defaultIntervals)
 }
 
 // InSlot runs agents in a worktree of a pool.
@@ -48,7 +48,7 @@ func InSlot(slot *worktree.Slot) proc.RunFunc {
 	}
 }
 
-func runAt(ctx context.Context, run proc.RunFunc, o Options, p pace) (Report, error) {
+func runWith(ctx context.Context, run proc.RunFunc, o Options, p intervals) (Report, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	a := newAttempt(o, stop)
@@ -64,8 +64,8 @@ func runAt(ctx context.Context, run proc.RunFunc, o Options, p pace) (Report, er
 	stderr := logfile.NewTail(maxStderr)
 	spec.Dir = o.Dir
 	spec.Env = append(spec.Env, o.Env...)
-	spec.Stdout = io.MultiWriter(&a.heard, spec.Stdout)
-	spec.Stderr = io.MultiWriter(&a.heard, stderr, a.Log, &sink{w: spec.Stderr})
+	spec.Stdout = io.MultiWriter(&a.wrote, spec.Stdout)
+	spec.Stderr = io.MultiWriter(&a.wrote, stderr, a.Log, &sink{w: spec.Stderr})
 
 	var watchdog sync.WaitGroup
 	watchdog.Go(func() { a.watch(ctx, p) })

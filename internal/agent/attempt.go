@@ -18,16 +18,16 @@ const maxDenied = 20
 // An attempt is what a driver has to work with. Its Options hold no nil.
 type attempt struct {
 	Options
-	*tally
+	*attemptState
 }
 
-// A tally is an attempt's changing part. The watchdog shares the atomic
+// An attemptState is an attempt's changing part. The watchdog shares the atomic
 // fields; the others belong to whoever is calling the driver.
-type tally struct {
+type attemptState struct {
 	stop       func()
 	capsBudget bool
 
-	heard    pulse
+	wrote    writeFlag
 	latest   latestLine  // A command's output, which stands for its action.
 	terminal atomic.Bool // The terminal event has come.
 	lingered atomic.Bool // The process stayed after it, and we ended it.
@@ -59,7 +59,7 @@ func newAttempt(o Options, stop func()) attempt {
 	if o.Permissions == "" {
 		o.Permissions = Edits
 	}
-	return attempt{Options: o, tally: &tally{stop: stop}}
+	return attempt{Options: o, attemptState: &attemptState{stop: stop}}
 }
 
 // act records a thing that the model does.
@@ -90,7 +90,7 @@ func (a attempt) used(u Usage) {
 	a.spent = u
 	a.OnUsage(u)
 	if !a.capsBudget && !a.terminal.Load() && a.BudgetUSD > 0 && u.CostUSD != nil && *u.CostUSD >= a.BudgetUSD {
-		a.halt(OverBudget, fmt.Sprintf("agent reached its budget of $%.2f", a.BudgetUSD))
+		a.stopEarly(OverBudget, fmt.Sprintf("agent reached its budget of $%.2f", a.BudgetUSD))
 	}
 }
 
@@ -98,7 +98,7 @@ func (a attempt) used(u Usage) {
 // MaxTurns. It is for CLIs that have no such limit of their own.
 func (a attempt) turn() {
 	if a.turnsTaken++; a.MaxTurns > 0 && a.turnsTaken > a.MaxTurns {
-		a.halt(Failed, "agent reached its limit of "+text.Count(a.MaxTurns, "turn"))
+		a.stopEarly(Failed, "agent reached its limit of "+text.Count(a.MaxTurns, "turn"))
 	}
 }
 
@@ -121,8 +121,8 @@ func (a attempt) concluded() { a.terminal.Store(true) }
 // reopened takes back concluded, for an agent that has gone back to work.
 func (a attempt) reopened() { a.terminal.Store(false) }
 
-// halt stops the agent early. The first ending given is what cutShort returns.
-func (a attempt) halt(ending Ending, reason string) {
+// stopEarly ends the agent. The first ending given is what cutShort returns.
+func (a attempt) stopEarly(ending Ending, reason string) {
 	a.halted.CompareAndSwap(nil, &verdict{ending, reason})
 	a.stop()
 }

@@ -107,7 +107,7 @@ func (c *claude) read(line []byte) {
 	c.started = true
 	switch e.Type {
 	case "assistant":
-		c.spoke(e)
+		c.onMessage(e)
 	case "user":
 		for _, block := range e.Message.Content {
 			c.narrateBlock(block) // Its text is the Stop hook's.
@@ -115,7 +115,7 @@ func (c *claude) read(line []byte) {
 			delete(c.calls, block.ToolUseID)
 		}
 	case "system":
-		c.noticed(e)
+		c.onSystemEvent(e)
 	case "rate_limit_event":
 		c.limited(e.Limits)
 	case "result":
@@ -123,7 +123,7 @@ func (c *claude) read(line []byte) {
 	}
 }
 
-func (c *claude) spoke(e claudeEvent) {
+func (c *claude) onMessage(e claudeEvent) {
 	if c.apiError = e.Error; e.Error == "" {
 		c.answered, c.retries, c.unauthorized = true, 0, 0
 		c.result = nil // An earlier one was not the end.
@@ -145,12 +145,12 @@ func (c *claude) spoke(e claudeEvent) {
 	}
 }
 
-func (c *claude) noticed(e claudeEvent) {
+func (c *claude) onSystemEvent(e claudeEvent) {
 	switch e.Subtype {
 	case "init":
 		// Without auto mode it would go on, and be denied every edit.
 		if c.mode() == "auto" && e.PermissionMode != "" && e.PermissionMode != "auto" {
-			c.halt(refusal("claude", "auto mode is not available for this model or account", "use another --model or --permissions"))
+			c.stopEarly(refusal("claude", "auto mode is not available for this model or account", "use another --model or --permissions"))
 		}
 	case "api_retry":
 		c.retried(e)

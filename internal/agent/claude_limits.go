@@ -48,7 +48,7 @@ func (c *claude) limited(l claudeLimits) {
 		c.resetAt = unixTime(l.ResetsAt) // A mere throttle has none.
 	}
 	if l.UsingOverage && !c.Overage {
-		c.halt(Overage, "claude: the subscription's limit is reached, and further use is charged")
+		c.stopEarly(Overage, "claude: the subscription's limit is reached, and further use is charged")
 	}
 }
 
@@ -67,7 +67,7 @@ func (c *claude) retried(e claudeEvent) {
 	c.act(withDetail("Retrying the API", e.Error))
 	if e.ErrorStatus == http.StatusUnauthorized {
 		if c.unauthorized++; c.unauthorized >= maxUnauthorized {
-			c.halt(refusal("claude", "the API rejected its key or login (401)", claudeLogIn))
+			c.stopEarly(refusal("claude", "the API rejected its key or login (401)", claudeLogIn))
 		}
 		return
 	}
@@ -76,6 +76,6 @@ func (c *claude) retried(e claudeEvent) {
 		if e.ErrorStatus != 0 {
 			cause = fmt.Sprintf("%d, %s", e.ErrorStatus, cmp.Or(e.Error, "unknown"))
 		}
-		c.halt(Throttled, oneLine(fmt.Sprintf("claude: %d requests in a row failed (%s)", c.retries, cause)))
+		c.stopEarly(Throttled, oneLine(fmt.Sprintf("claude: %d requests in a row failed (%s)", c.retries, cause)))
 	}
 }

@@ -67,7 +67,7 @@ func TestClaudeTranscripts(t *testing.T) {
 			exit.Code, _ = strconv.Atoi(strings.TrimSpace(read(".exit")))
 			a := newAttempt(Options{}, func() {})
 			if scenario == "hang" || scenario == "stall" {
-				a.halt(TimedOut, "timed out")
+				a.stopEarly(TimedOut, "timed out")
 			}
 			d := newClaude(a)
 			_, _ = d.spec().Stdout.Write([]byte(read(".jsonl")))

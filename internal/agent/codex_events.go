@@ -55,7 +55,7 @@ func (d *codex) read(line []byte) {
 			d.reconnects++
 		}
 		if d.reconnects >= codexReconnects && strings.HasPrefix(e.Message, "Reconnecting... waiting for network") {
-			d.halt(Throttled, withDetail("codex cannot reach its API", e.Message))
+			d.stopEarly(Throttled, withDetail("codex cannot reach its API", e.Message))
 		}
 	case "turn.completed", "turn.failed":
 		d.end = &e
@@ -105,7 +105,7 @@ func (d *codex) commandFailed(item codexItem) {
 		return
 	case !d.ranCommand && (strings.HasPrefix(item.Output, "bwrap: ") || strings.HasPrefix(item.Output, "sandbox-exec: ")):
 		// Every command would fail, and codex would still report success.
-		d.halt(refusal("codex", item.Output, "its sandbox does not work here: allow user namespaces, or use --permissions all"))
+		d.stopEarly(refusal("codex", item.Output, "its sandbox does not work here: allow user namespaces, or use --permissions all"))
 		return
 	case d.Permissions == Sandbox && !d.ReadOnly && codexNoNetwork.MatchString(item.Output):
 		denial.Flag = "--permissions edits"

@@ -100,13 +100,13 @@ func (d *gemini) read(line []byte) {
 	switch e.Type {
 	case "message":
 		if e.Role == "assistant" { // The other is our own prompt.
-			d.spoke()
+			d.onMessage()
 			if d.message = append(d.message, e.Content...); len(d.message) > 2*maxAnswer {
 				d.message = d.message[len(d.message)-maxAnswer:]
 			}
 		}
 	case "tool_use":
-		d.spoke()
+		d.onMessage()
 		d.endMessage()
 		d.calls[e.ToolID] = e
 		d.act(d.action(e))
@@ -123,7 +123,7 @@ func (d *gemini) read(line []byte) {
 	}
 }
 
-func (d *gemini) spoke() {
+func (d *gemini) onMessage() {
 	if !d.midTurn {
 		d.midTurn = true
 		d.turn()

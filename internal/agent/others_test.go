@@ -83,7 +83,7 @@ func TestOtherTranscripts(t *testing.T) {
 				d := c.newDriver(a)
 				_, _ = d.spec().Stdout.Write([]byte(read(".jsonl")))
 				if slices.Contains([]string{"hang", "stall", "open_stdin", "rate_429_long"}, scenario) {
-					a.halt(TimedOut, "timed out")
+					a.stopEarly(TimedOut, "timed out")
 				}
 				r, want := a.finish(d, exit, read(".stderr")), rows[i]
 				if r.Ending != want.ending || !strings.Contains(r.Reason, want.reason) || strings.Contains(r.Reason, "\n") {

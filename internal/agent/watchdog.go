@@ -8,19 +8,19 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
 
-// A pace holds the watchdog's intervals.
-type pace struct {
+// intervals are the watchdog's timings.
+type intervals struct {
 	tick   time.Duration // between looks, at most
 	linger time.Duration // how long a process may stay after its terminal event
 }
 
-var usualPace = pace{tick: time.Second, linger: 10 * time.Second}
+var defaultIntervals = intervals{tick: time.Second, linger: 10 * time.Second}
 
-// A pulse is a writer that notes only that it was written to.
-type pulse struct{ atomic.Bool }
+// A writeFlag is a writer that notes only that it was written to.
+type writeFlag struct{ atomic.Bool }
 
-func (p *pulse) Write(data []byte) (int, error) {
-	p.Store(true)
+func (f *writeFlag) Write(data []byte) (int, error) {
+	f.Store(true)
 	return len(data), nil
 }
 
@@ -28,13 +28,13 @@ func (p *pulse) Write(data []byte) (int, error) {
 type clocks struct{ total, silent, stayed time.Duration }
 
 // watch ends an agent that takes too long. It returns when ctx is done.
-func (a attempt) watch(ctx context.Context, p pace) {
+func (a attempt) watch(ctx context.Context, times intervals) {
 	for _, limit := range []time.Duration{a.Timeout, a.IdleTimeout} {
 		if limit > 0 {
-			p.tick = min(p.tick, max(limit/10, time.Millisecond))
+			times.tick = min(times.tick, max(limit/10, time.Millisecond))
 		}
 	}
-	ticker := time.NewTicker(p.tick)
+	ticker := time.NewTicker(times.tick)
 	defer ticker.Stop()
 	var c clocks
 	for {
@@ -44,7 +44,7 @@ func (a attempt) watch(ctx context.Context, p pace) {
 		case <-ticker.C:
 			// Counting ticks, not reading the time, leaves out a machine's sleep.
 			if ctx.Err() == nil {
-				a.advance(&c, p)
+				a.advance(&c, times)
 				a.latest.tell(a.OnAction)
 			}
 		}
@@ -52,9 +52,9 @@ func (a attempt) watch(ctx context.Context, p pace) {
 }
 
 // advance moves the clocks on by one tick.
-func (a attempt) advance(c *clocks, p pace) {
+func (a attempt) advance(c *clocks, times intervals) {
 	if a.terminal.Load() {
-		if c.stayed += p.tick; c.stayed >= p.linger {
+		if c.stayed += times.tick; c.stayed >= times.linger {
 			a.lingered.Store(true)
 			a.stop()
 		}
@@ -62,16 +62,16 @@ func (a attempt) advance(c *clocks, p pace) {
 	}
 	c.stayed = 0
 	if !a.Busy() {
-		c.total += p.tick
-		c.silent += p.tick
+		c.total += times.tick
+		c.silent += times.tick
 	}
-	if a.heard.Swap(false) {
+	if a.wrote.Swap(false) {
 		c.silent = 0
 	}
 	switch {
 	case a.Timeout > 0 && c.total >= a.Timeout:
-		a.halt(TimedOut, "agent timed out after "+text.Duration(a.Timeout))
+		a.stopEarly(TimedOut, "agent timed out after "+text.Duration(a.Timeout))
 	case a.IdleTimeout > 0 && c.silent >= a.IdleTimeout:
-		a.halt(TimedOut, "agent was silent for "+text.Duration(a.IdleTimeout))
+		a.stopEarly(TimedOut, "agent was silent for "+text.Duration(a.IdleTimeout))
 	}
 }

@@ -22,9 +22,9 @@ func TestWatchdogClocks(t *testing.T) {
 		a := newAttempt(Options{Timeout: 6 * time.Second, IdleTimeout: 3 * time.Second, Busy: func() bool { return tick == 'b' }}, func() {})
 		var c clocks
 		for _, tick = range ticks {
-			a.heard.Store(tick == 'o')
+			a.wrote.Store(tick == 'o')
 			a.terminal.Store(tick == 'e')
-			a.advance(&c, usualPace)
+			a.advance(&c, defaultIntervals)
 		}
 		if _, reason, _ := a.cutShort(proc.Exit{}); reason != want {
 			t.Errorf("%s: reason = %q, want %q", ticks, reason, want)
@@ -36,7 +36,7 @@ func TestProcessThatStaysIsEndedAndJudgedByItsResult(t *testing.T) {
 	for result, want := range map[string]Ending{`"result":"ok"`: Finished, `"is_error":true,"api_error_status":529`: Throttled} {
 		fakeClaude(t, `echo '{"type":"result",`+result+`}'; exec sleep 3600`)
 		sup := proc.NewSupervisor(nil)
-		r, err := runAt(t.Context(), sup.Run, Options{Name: "claude"}, pace{tick: time.Millisecond, linger: time.Millisecond})
+		r, err := runWith(t.Context(), sup.Run, Options{Name: "claude"}, intervals{tick: time.Millisecond, linger: time.Millisecond})
 		_ = sup.Close()
 		if err != nil || r.Ending != want {
 			t.Errorf("report = %+v, %v; want %s", r, err, want)

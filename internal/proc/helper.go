@@ -32,8 +32,8 @@ func init() {
 	select {}
 }
 
-// An order is a request as the helper received it.
-type order struct {
+// A received is a request with the file descriptors that came with it.
+type received struct {
 	request
 	fds []int
 }
@@ -41,7 +41,7 @@ type order struct {
 // A helper is the supervising process.
 type helper struct {
 	wire     *wire
-	orders   chan order // closed, then set to nil, when our parent has gone
+	requests chan received // closed, then set to nil, when our parent has gone
 	children chan os.Signal
 	adopts   bool // Orphans become our children, so none can get away.
 }
@@ -59,15 +59,15 @@ func serve() int {
 		unix.SIGTERM, unix.SIGTSTP, unix.SIGTTIN, unix.SIGTTOU)
 	h := &helper{
 		wire:     w,
-		orders:   make(chan order),
+		requests: make(chan received),
 		children: make(chan os.Signal, 1),
 		adopts:   !slices.Contains(os.Args, pollingArg) && adoptOrphans(),
 	}
 	signal.Notify(h.children, unix.SIGCHLD)
-	go listen(w, h.orders)
+	go listen(w, h.requests)
 
-	for h.orders != nil {
-		o, ok := <-h.orders
+	for h.requests != nil {
+		o, ok := <-h.requests
 		if !ok {
 			break
 		}
@@ -81,22 +81,22 @@ func serve() int {
 	return 0
 }
 
-func listen(w *wire, orders chan<- order) {
-	defer close(orders)
+func listen(w *wire, requests chan<- received) {
+	defer close(requests)
 	for {
-		var o order
+		var o received
 		if w.receive(&o.request) != nil {
 			return
 		}
 		if !o.Cancel {
 			o.fds, w.incoming = w.incoming, nil
 		}
-		orders <- o
+		requests <- o
 	}
 }
 
 // run sees one command through, and reports whether all of it is dead.
-func (h *helper) run(o order) bool {
+func (h *helper) run(o received) bool {
 	h.reply(reply{})
 	pid, err := o.start()
 	if err != nil {
@@ -118,7 +118,7 @@ func (h *helper) reply(r reply) {
 	_ = h.wire.send(r) // A parent that has gone is noticed by listen.
 }
 
-func (o order) start() (pid int, err error) {
+func (o received) start() (pid int, err error) {
 	var files []uintptr
 	for _, fd := range o.fds {
 		defer unix.Close(fd)

@@ -33,14 +33,14 @@ const (
 type job struct {
 	*helper
 	pid    int
-	family *family
+	tree   *processTree
 	exited bool
 	exit   Exit
 }
 
 func newJob(h *helper, pid int) *job {
 	// The code stands if the command can be neither killed nor reaped.
-	return &job{helper: h, pid: pid, family: newFamily(pid, os.Getpid()), exit: Exit{Code: 128 + int(unix.SIGKILL)}}
+	return &job{helper: h, pid: pid, tree: newProcessTree(pid, os.Getpid()), exit: Exit{Code: 128 + int(unix.SIGKILL)}}
 }
 
 // wait returns when the command has exited or has to be stopped.
@@ -59,14 +59,14 @@ func (j *job) wait(timeout time.Duration) {
 		case <-j.children:
 			j.reap()
 		case <-track:
-			j.family.members()
+			j.tree.members()
 		case <-expired:
 			j.reap()
 			j.exit.TimedOut = !j.exited
 			return
-		case _, ok := <-j.orders:
+		case _, ok := <-j.requests:
 			if !ok {
-				j.orders = nil
+				j.requests = nil
 			}
 			j.reap()
 			j.exit.Canceled = !j.exited
@@ -88,14 +88,14 @@ func (j *job) end() bool {
 
 // stopWith signals the whole tree and reports whether it died within grace.
 func (j *job) stopWith(sig unix.Signal, grace time.Duration) bool {
-	j.family.signal(sig)
+	j.tree.signal(sig)
 	start, sweep := time.Now(), time.Tick(sweepInterval)
 	for !j.dead() {
 		elapsed := time.Since(start)
 		if sig == unix.SIGINT && j.exited {
 			grace = min(grace, elapsed+stragglerGrace)
 		}
-		if sig != unix.SIGKILL && j.orders == nil {
+		if sig != unix.SIGKILL && j.requests == nil {
 			grace = min(grace, abandonedGrace)
 		}
 		if elapsed >= grace {
@@ -105,11 +105,11 @@ func (j *job) stopWith(sig unix.Signal, grace time.Duration) bool {
 		case <-j.children:
 		case <-sweep:
 			if sig == unix.SIGKILL {
-				j.family.signal(sig) // for those forked since the last look
+				j.tree.signal(sig) // for those forked since the last look
 			}
-		case _, ok := <-j.orders:
+		case _, ok := <-j.requests:
 			if !ok {
-				j.orders = nil
+				j.requests = nil
 			}
 		}
 	}
@@ -120,7 +120,7 @@ func (j *job) stopWith(sig unix.Signal, grace time.Duration) bool {
 // no children proves that, and the process table need not be read.
 func (j *job) dead() bool {
 	childless := j.reap()
-	return childless && (j.adopts || !j.family.alive())
+	return childless && (j.adopts || !j.tree.alive())
 }
 
 // reap collects the children that have exited, and reports whether none remains.

@@ -208,3 +208,6 @@ func (s *Supervisor) stop() error {
 	s.helper, s.wire = nil, nil
 	return err
 }
+
+// A RunFunc runs a command as Supervisor.Run does.
+type RunFunc func(context.Context, Spec) (Exit, error)

@@ -182,8 +182,8 @@ func TestKilledHalfWay(t *testing.T) {
 			must(t, cmd.Start())
 			f.await(func() bool {
 				started, ok := changed(filepath.Join(f.out, "started"))
-				pulse, _ := changed(filepath.Join(f.Dir(), pulseFile))
-				return ok && pulse.After(started)
+				keepAlive, _ := changed(filepath.Join(f.Dir(), heartbeatFile))
+				return ok && keepAlive.After(started)
 			})
 			if !f.Busy() {
 				t.Error("not busy while a gate runs")

@@ -52,7 +52,7 @@ func (c *checker) check(ctx context.Context, w work) (result, error) {
 			return r, err
 		}
 		// The agent's edit may have been one that the formatters take back.
-		if known := recall(c.dir).Results[w.tree]; r.Passed && known.Passed {
+		if known := loadMemory(c.dir).Results[w.tree]; r.Passed && known.Passed {
 			return known, nil
 		}
 	}
@@ -61,7 +61,7 @@ func (c *checker) check(ctx context.Context, w work) (result, error) {
 			return r, err
 		}
 	}
-	return r, remember(c.dir, func(m *memory) { m.Results[w.tree] = r })
+	return r, updateMemory(c.dir, func(m *memory) { m.Results[w.tree] = r })
 }
 
 func (c *checker) fix(ctx context.Context, before work) (after work, r result, err error) {
@@ -72,7 +72,7 @@ func (c *checker) fix(ctx context.Context, before work) (after work, r result, e
 	if r, err = c.runAll(ctx, "formatter", commands); err != nil {
 		return before, r, err
 	}
-	if after, err = c.look(ctx); err != nil || after.tree == before.tree {
+	if after, err = c.currentWork(ctx); err != nil || after.tree == before.tree {
 		return after, r, err
 	}
 	changes, err := c.scratch().Changes(ctx, before.tree, after.tree)

@@ -49,7 +49,7 @@ func serve(dir string, hook bool) int {
 	if hook && gaveUp() {
 		return 0
 	}
-	code, err := takeTurn(ctx, dir, hook)
+	code, err := runExclusive(ctx, dir, hook)
 	if ctx.Err() != nil && err != nil {
 		fmt.Fprintln(os.Stderr, "The check was interrupted. Run it again, with a longer time limit if that was the cause.")
 		return exitBroken
@@ -69,8 +69,8 @@ func gaveUp() bool {
 	return agent.GaveUp(input.Message)
 }
 
-// takeTurn waits for any other check to end, and then runs this one.
-func takeTurn(ctx context.Context, dir string, hook bool) (int, error) {
+// runExclusive waits for any other check to end, and then runs this one.
+func runExclusive(ctx context.Context, dir string, hook bool) (int, error) {
 	c := &checker{dir: filepath.Join(dir, resultsDir)}
 	file, err := os.Open(filepath.Join(dir, specFile))
 	if err != nil {
@@ -102,7 +102,7 @@ func takeTurn(ctx context.Context, dir string, hook bool) (int, error) {
 	defer c.turn.Close()
 
 	// A sandbox may allow writes only to a temp folder of its own. The check works there, but forgets.
-	if remember(c.dir, func(*memory) {}) != nil {
+	if updateMemory(c.dir, func(*memory) {}) != nil {
 		if c.dir, err = os.MkdirTemp("", "ralph-check-"); err != nil {
 			return 0, err
 		}
@@ -118,10 +118,10 @@ func takeTurn(ctx context.Context, dir string, hook bool) (int, error) {
 		return c.answerHook(ctx)
 	}
 	// gemini ends a command that is silent for five minutes.
-	pulse := time.NewTicker(time.Minute)
-	defer pulse.Stop()
+	keepAlive := time.NewTicker(time.Minute)
+	defer keepAlive.Stop()
 	go func() {
-		for range pulse.C {
+		for range keepAlive.C {
 			fmt.Fprintln(os.Stderr, "The gates are still running.")
 		}
 	}()
@@ -129,12 +129,12 @@ func takeTurn(ctx context.Context, dir string, hook bool) (int, error) {
 }
 
 func (c *checker) answerAgent(ctx context.Context) (int, error) {
-	w, err := c.look(ctx)
+	w, err := c.currentWork(ctx)
 	if err != nil {
 		return 0, err
 	}
 	// A failure is tried again: the agent may have installed what was missing.
-	r := recall(c.dir).Results[w.tree]
+	r := loadMemory(c.dir).Results[w.tree]
 	if r.Passed {
 		fmt.Println("Nothing has changed since the check passed.")
 	} else {
@@ -151,11 +151,11 @@ func (c *checker) answerAgent(ctx context.Context) (int, error) {
 }
 
 func (c *checker) answerHook(ctx context.Context) (int, error) {
-	known := recall(c.dir)
+	known := loadMemory(c.dir)
 	if known.Blocks >= maxBlocks {
 		return 0, nil
 	}
-	w, err := c.look(ctx)
+	w, err := c.currentWork(ctx)
 	if err != nil || len(w.changes) == 0 {
 		return 0, err
 	}
@@ -170,7 +170,7 @@ func (c *checker) answerHook(ctx context.Context) (int, error) {
 	}
 	fmt.Fprintf(os.Stderr, "%sFix this, then run %s. If you cannot, end your answer with a line that begins with FAIL and says why.\n",
 		c.report(r), c.Script)
-	return exitBlock, remember(c.dir, func(m *memory) { m.Blocks++ })
+	return exitBlock, updateMemory(c.dir, func(m *memory) { m.Blocks++ })
 }
 
 func (c *checker) report(r result) string {

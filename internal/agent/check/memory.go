@@ -29,8 +29,8 @@ type result struct {
 	Output string
 }
 
-// recall takes a memory that cannot be read for an empty one.
-func recall(dir string) memory {
+// loadMemory takes a memory that cannot be read for an empty one.
+func loadMemory(dir string) memory {
 	var m memory
 	if file, err := os.OpenFile(filepath.Join(dir, memoryFile), os.O_RDONLY|unix.O_NONBLOCK|unix.O_NOFOLLOW, 0); err == nil {
 		defer file.Close()
@@ -44,9 +44,9 @@ func recall(dir string) memory {
 	return m
 }
 
-// remember changes the memory in one step. The caller holds the turn.
-func remember(dir string, change func(*memory)) error {
-	m := recall(dir)
+// updateMemory changes the memory in one step. The caller holds the turn.
+func updateMemory(dir string, change func(*memory)) error {
+	m := loadMemory(dir)
 	change(&m)
 	file, err := os.CreateTemp(dir, "memory-")
 	if err != nil {

@@ -101,7 +101,7 @@ func Install(key string, s Spec) (*Script, error) {
 	}
 	path := Path(key)
 	script := &Script{dir: filepath.Dir(path), setup: setup{Spec: s, GitDir: gitDir, Script: path}}
-	swept.Do(func() { sweep(filepath.Dir(script.dir)) })
+	swept.Do(func() { removeAllAbandoned(filepath.Dir(script.dir)) })
 	// Mkdir refuses whatever somebody else has put there, links included.
 	err = os.Mkdir(script.dir, 0o700)
 	if err == nil {
@@ -120,7 +120,7 @@ func (s *Script) write() error {
 	if err != nil {
 		return err
 	}
-	if s.owner, err = own(s.dir); err != nil {
+	if s.owner, err = markInUse(s.dir); err != nil {
 		return err
 	}
 	var spec bytes.Buffer // Unlike JSON, gob keeps file names that are not UTF-8.
@@ -169,7 +169,7 @@ func (s *Script) Passed(tree string) (output string, ok bool) {
 	defer s.mu.Unlock()
 	known := s.last
 	if !s.closed {
-		known = recall(s.Dir())
+		known = loadMemory(s.Dir())
 	}
 	if r := known.Results[tree]; r.Passed {
 		return r.Output, true
@@ -187,7 +187,7 @@ func (s *Script) Close() {
 	}
 	c := &checker{setup: s.setup, dir: s.Dir()}
 	_ = c.recoverKilled(context.Background()) // at worst the litter stays, and the work is judged with it
-	s.closed, s.last = true, recall(s.Dir())
+	s.closed, s.last = true, loadMemory(s.Dir())
 	s.remove()
 }
 

@@ -33,7 +33,7 @@ func TestSweepRemovesOnlyAbandonedScripts(t *testing.T) {
 			defer unlock(file)
 		}
 	}
-	sweep(temp)
+	removeAllAbandoned(temp)
 	for _, f := range folders {
 		if _, err := os.Stat(filepath.Join(temp, f.name)); (err == nil) != f.stays {
 			t.Errorf("%s: %v, want it to stay: %t", f.why, err, f.stays)

@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	// pulseFile is written while gates run. After a kill, its time tells what they
+	// heartbeatFile is written while gates run. After a kill, its time tells what they
 	// did from what the agent has done since.
-	pulseFile     = "pulse"
+	heartbeatFile = "heartbeat"
 	pulseInterval = 100 * time.Millisecond
 
 	undoTimeout = time.Minute
@@ -26,8 +26,8 @@ const (
 
 // guard notes that gates are about to run on tree. undo returns the worktree to it.
 func (c *checker) guard(ctx context.Context, tree string) (undo func() error, err error) {
-	beat := func() error { return os.WriteFile(filepath.Join(c.dir, pulseFile), []byte{'.'}, 0o600) }
-	if err := errors.Join(beat(), remember(c.dir, func(m *memory) { m.Running = tree })); err != nil {
+	touch := func() error { return os.WriteFile(filepath.Join(c.dir, heartbeatFile), []byte{'.'}, 0o600) }
+	if err := errors.Join(touch(), updateMemory(c.dir, func(m *memory) { m.Running = tree })); err != nil {
 		return nil, err
 	}
 	done := make(chan struct{})
@@ -36,7 +36,7 @@ func (c *checker) guard(ctx context.Context, tree string) (undo func() error, er
 		for tick := time.Tick(pulseInterval); ; {
 			select {
 			case <-tick:
-				_ = beat() // an older pulse only leaves more litter
+				_ = touch() // an older heartbeat only leaves more files behind
 			case <-done:
 				return
 			}
@@ -45,19 +45,19 @@ func (c *checker) guard(ctx context.Context, tree string) (undo func() error, er
 	return func() error {
 		close(done)
 		beating.Wait()
-		_ = beat() // likewise
+		_ = touch() // likewise
 		return c.undo(ctx, tree, func(string) bool { return true })
 	}, nil
 }
 
 // recoverKilled undoes what the gates of a killed check did. A path that has
-// changed since its last pulse may be the agent's work, and stays as it is.
+// changed since its last heartbeat may be the agent's work, and stays as it is.
 func (c *checker) recoverKilled(ctx context.Context) error {
-	tree := recall(c.dir).Running
+	tree := loadMemory(c.dir).Running
 	if tree == "" {
 		return nil
 	}
-	pulse, _ := changed(filepath.Join(c.dir, pulseFile))
+	heartbeat, _ := changed(filepath.Join(c.dir, heartbeatFile))
 	return c.undo(ctx, tree, func(name string) bool {
 		// A deletion shows in the nearest folder that is left, and a move in the folder that moved.
 		for found := false; ; name = filepath.Dir(name) {
@@ -65,7 +65,7 @@ func (c *checker) recoverKilled(ctx context.Context) error {
 				return true
 			}
 			when, exists := changed(filepath.Join(c.Worktree, name))
-			if exists && !when.Before(pulse) || !exists && name == "." {
+			if exists && !when.Before(heartbeat) || !exists && name == "." {
 				return false
 			}
 			found = found || exists
@@ -88,7 +88,7 @@ func (c *checker) undo(ctx context.Context, tree string, byGates func(name strin
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), undoTimeout)
 	defer cancel()
 	// Also after an error: a second try could take the agent's next edits for litter.
-	defer func() { err = errors.Join(err, remember(c.dir, func(m *memory) { m.Running = "" })) }()
+	defer func() { err = errors.Join(err, updateMemory(c.dir, func(m *memory) { m.Running = "" })) }()
 
 	d, err := c.damage(ctx, tree, byGates)
 	if err != nil || len(d.added)+len(d.edited) == 0 {

@@ -18,7 +18,7 @@ type work struct {
 	changes []git.Change
 }
 
-func (c *checker) look(ctx context.Context) (w work, err error) {
+func (c *checker) currentWork(ctx context.Context) (w work, err error) {
 	if w.tree, err = c.tree(ctx); err == nil {
 		w.changes, err = c.scratch().Changes(ctx, c.Base, w.tree)
 	}

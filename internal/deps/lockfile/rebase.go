@@ -36,7 +36,7 @@ func (r Rules) Rebase(ctx context.Context, repo *git.Repo, commit, onto string, 
 	if err != nil {
 		return Rebased{}, err
 	}
-	m := mender{Rebased: Rebased{Rebased: plain}, rules: r, repo: repo, changed: git.Paths(changes)}
+	m := resolver{Rebased: Rebased{Rebased: plain}, rules: r, repo: repo, changed: git.Paths(changes)}
 	for _, file := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(m.changed, plain.Conflicts)))) {
 		mend := m.lockfile
 		if !r.regenerates(file) {
@@ -65,15 +65,15 @@ func (v versions) contested() bool {
 		!bytes.Equal(v.ours, v.base) && !bytes.Equal(v.theirs, v.base) && !bytes.Equal(v.ours, v.theirs)
 }
 
-// A mender corrects git's merge, file by file.
-type mender struct {
+// A resolver corrects git's merge, file by file.
+type resolver struct {
 	Rebased
 	rules   Rules
 	repo    *git.Repo
 	changed []string
 }
 
-func (m *mender) lockfile(ctx context.Context, file string, v versions) error {
+func (m *resolver) lockfile(ctx context.Context, file string, v versions) error {
 	kept := v.ours
 	if kept == nil {
 		kept = v.theirs
@@ -96,7 +96,7 @@ func (m *mender) lockfile(ctx context.Context, file string, v versions) error {
 
 // onlyUpgrades reports whether the commit changed a lockfile and none of its
 // manifests, as `npm update` does. Regenerating would silently undo that.
-func (m *mender) onlyUpgrades(file string) bool {
+func (m *resolver) onlyUpgrades(file string) bool {
 	// go.sum chooses no versions.
 	if _, _, own := m.rules.own(file); own || path.Base(file) == "go.sum" {
 		return false
@@ -108,7 +108,7 @@ func (m *mender) onlyUpgrades(file string) bool {
 	})
 }
 
-func (m *mender) manifest(ctx context.Context, file string, v versions) error {
+func (m *resolver) manifest(ctx context.Context, file string, v versions) error {
 	// Lines can merge cleanly and still give a key twice.
 	conflicts := slices.Contains(m.Conflicts, file)
 	if !v.contested() || !conflicts && wellFormed(v.merged) {
@@ -123,7 +123,7 @@ func (m *mender) manifest(ctx context.Context, file string, v versions) error {
 	return nil
 }
 
-func (m *mender) settle(ctx context.Context, file string, content []byte) (err error) {
+func (m *resolver) settle(ctx context.Context, file string, content []byte) (err error) {
 	m.Conflicts = slices.DeleteFunc(m.Conflicts, func(name string) bool { return name == file })
 	m.Tree, err = m.repo.ReplaceFile(ctx, m.Tree, file, content)
 	return err

@@ -36,22 +36,22 @@ func (b board) equal(c board) bool {
 		slices.Equal(b.workers, c.workers) && slices.Equal(b.notes, c.notes)
 }
 
-// seats keep each running unit on one row, so that the rows do not jump when another ends.
-type seats []*state.Unit
+// A rowOrder keeps each running unit on one row, so that the rows do not jump when another ends.
+type rowOrder []*state.Unit
 
-func (s *seats) update(running []*state.Unit) {
-	standing := make(map[*state.Unit]bool, len(running))
+func (s *rowOrder) update(running []*state.Unit) {
+	unplaced := make(map[*state.Unit]bool, len(running))
 	for _, u := range running {
-		standing[u] = true
+		unplaced[u] = true
 	}
 	for i, u := range *s {
-		if !standing[u] {
+		if !unplaced[u] {
 			(*s)[i] = nil
 		}
-		delete(standing, u)
+		delete(unplaced, u)
 	}
 	for _, u := range running {
-		if !standing[u] {
+		if !unplaced[u] {
 			continue
 		}
 		if free := slices.Index(*s, nil); free >= 0 {
@@ -63,13 +63,13 @@ func (s *seats) update(running []*state.Unit) {
 }
 
 // newBoard takes time in the number of workers, never in the size of the plan.
-func newBoard(r *state.Run, live view.Live, seated seats, left time.Duration, now time.Time) board {
+func newBoard(r *state.Run, live view.Live, order rowOrder, left time.Duration, now time.Time) board {
 	b := board{ended: view.Ended(r), total: len(r.Units), time: clock(now.Sub(r.Started)), counts: view.Counts(r)}
 	if left > 0 {
 		b.time += ", about " + text.Duration(left) + " left"
 	}
 	var inFlight worker.Usage
-	for _, u := range seated {
+	for _, u := range order {
 		if u == nil {
 			b.workers = append(b.workers, row{})
 			continue

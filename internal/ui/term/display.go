@@ -32,10 +32,10 @@ type Display struct {
 	screen    *screen // nil unless out is a terminal
 	layout    layout
 
-	state state.RunState
-	pace  pace
-	seats seats
-	live  view.Live
+	state    state.RunState
+	estimate estimate
+	rowOrder rowOrder
+	live     view.Live
 
 	wake    chan struct{}
 	mu      sync.Mutex
@@ -64,10 +64,10 @@ func (d *Display) print(to *os.File, s string) {
 	d.mu.Lock()
 	d.pending = append(d.pending, output{to, s + "\n"})
 	d.mu.Unlock()
-	d.nudge()
+	d.wakeRenderer()
 }
 
-func (d *Display) nudge() {
+func (d *Display) wakeRenderer() {
 	select {
 	case d.wake <- struct{}{}:
 	default:
@@ -181,15 +181,15 @@ func (d *Display) Tick(r *state.Run, live view.Live) {
 func (d *Display) compose(r *state.Run) {
 	// In whole seconds of the run, so that all the clocks move together.
 	now := r.Started.Add(time.Since(r.Started).Truncate(time.Second))
-	d.pace.observe(r)
-	d.seats.update(r.Running)
-	next := newBoard(r, d.live, d.seats, d.pace.left(r, now), now)
+	d.estimate.observe(r)
+	d.rowOrder.update(r.Running)
+	next := newBoard(r, d.live, d.rowOrder, d.estimate.left(r, now), now)
 	d.mu.Lock()
 	same := next.equal(d.board)
 	d.board = next
 	d.mu.Unlock()
 	if !same {
-		d.nudge()
+		d.wakeRenderer()
 	}
 }
 
@@ -227,7 +227,7 @@ func (d *Display) draw(withFrame bool) {
 	var out strings.Builder
 	flush := func() {
 		if d.screen != nil {
-			d.write(d.out, atOnce(out.String()))
+			d.write(d.out, synchronized(out.String()))
 		} else {
 			d.write(d.out, out.String())
 		}

@@ -35,9 +35,9 @@ func busyBoard() board {
 		ids[2]:  {Stage: "wait", Since: began},
 		ids[3]:  {Stage: "gate", Since: began.Add(-time.Minute), Usage: half},
 	}}
-	var seated seats
-	seated.update(r.Running)
-	return newBoard(r, live, seated, 0, began.Add(65*time.Second))
+	var order rowOrder
+	order.update(r.Running)
+	return newBoard(r, live, order, 0, began.Add(65*time.Second))
 }
 
 func TestFrameSays(t *testing.T) {
@@ -75,7 +75,7 @@ func TestFrameFitsEveryWindow(t *testing.T) {
 
 func TestSeatsStay(t *testing.T) {
 	a, b, c := new(state.Unit), new(state.Unit), new(state.Unit)
-	var s seats
+	var s rowOrder
 	s.update([]*state.Unit{a, b})
 	s.update([]*state.Unit{b, c})
 	if len(s) != 2 || s[0] != c || s[1] != b {

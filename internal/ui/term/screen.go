@@ -74,8 +74,8 @@ func (s *screen) show(frame []string, window size) string {
 	return out.String()
 }
 
-// atOnce asks a terminal to show only the end result of s.
-func atOnce(s string) string {
+// synchronized asks a terminal to show only the end result of s.
+func synchronized(s string) string {
 	if s == "" {
 		return ""
 	}

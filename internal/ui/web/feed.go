@@ -35,15 +35,15 @@ type feed struct {
 	units                   []*state.Unit
 	index                   map[*state.Unit]int
 	named                   map[string]*state.Unit
-	marks                   []mark
+	rowKeys                 []rowKey
 	unitRevs, jobRevs       []int
 	causes                  []cause
 	causeCount              int
 	causeOf                 map[*state.Unit]int
 }
 
-// A mark differs whenever a unit's row does, and is cheap to make for every unit.
-type mark struct {
+// A rowKey differs whenever a unit's row does, and is cheap to make for every unit.
+type rowKey struct {
 	state          state.UnitState
 	reason         string
 	since          time.Time
@@ -90,7 +90,7 @@ func (f *feed) revise() {
 	replanned := f.index == nil || len(f.units) != len(f.run.Units) || len(f.units) > 0 && &f.units[0] != &f.run.Units[0]
 	if replanned {
 		f.planRev, f.units, f.jobRevs = f.rev, f.run.Units, nil
-		f.marks, f.unitRevs = make([]mark, len(f.units)), make([]int, len(f.units))
+		f.rowKeys, f.unitRevs = make([]rowKey, len(f.units)), make([]int, len(f.units))
 		f.index, f.named = map[*state.Unit]int{}, map[string]*state.Unit{}
 		for i, u := range f.units {
 			f.index[u], f.named[text.Name(u.ID)] = i, u
@@ -98,14 +98,14 @@ func (f *feed) revise() {
 	}
 	// Grouping reads every failure's output, so it waits until the failures differ.
 	if replanned || slices.ContainsFunc(f.units, func(u *state.Unit) bool {
-		was := f.marks[f.index[u]]
-		return (u.State == state.Failed || was.state == state.Failed) && was != f.mark(u)
+		was := f.rowKeys[f.index[u]]
+		return (u.State == state.Failed || was.state == state.Failed) && was != f.rowKey(u)
 	}) {
 		f.regroup()
 	}
 	for i, u := range f.units {
-		if m := f.mark(u); m != f.marks[i] {
-			f.marks[i], f.unitRevs[i] = m, f.rev
+		if m := f.rowKey(u); m != f.rowKeys[i] {
+			f.rowKeys[i], f.unitRevs[i] = m, f.rev
 		}
 	}
 	for len(f.jobRevs) < len(f.run.MergerJobs) {
@@ -113,8 +113,8 @@ func (f *feed) revise() {
 	}
 }
 
-func (f *feed) mark(u *state.Unit) mark {
-	return mark{u.State, u.Reason, u.Since, len(u.History), f.causeOf[u]}
+func (f *feed) rowKey(u *state.Unit) rowKey {
+	return rowKey{u.State, u.Reason, u.Since, len(u.History), f.causeOf[u]}
 }
 
 func (f *feed) regroup() {

@@ -14,22 +14,22 @@ type process struct {
 	zombie               bool
 }
 
-// A family follows one command's descendants through readings of the process
+// A processTree follows one command's descendants through readings of the process
 // table. A process belongs if it did before, if its parent does, or if it is
 // in the session of one that does. The last is safe because the command starts
 // a session, and sessions are entered only by birth.
-type family struct {
+type processTree struct {
 	guardian int           // All children of this process belong; -1 for none.
 	known    map[int]int64 // pid to start time
 	sessions map[int]bool
 }
 
-func newFamily(leader, guardian int) *family {
-	return &family{guardian: guardian, sessions: map[int]bool{leader: true}}
+func newProcessTree(leader, guardian int) *processTree {
+	return &processTree{guardian: guardian, sessions: map[int]bool{leader: true}}
 }
 
 // members reads the process table and returns those that belong.
-func (f *family) members() []process {
+func (f *processTree) members() []process {
 	table, err := processTable()
 	if err != nil {
 		return nil // What we know is kept for the next reading.
@@ -37,7 +37,7 @@ func (f *family) members() []process {
 	return f.update(table)
 }
 
-func (f *family) update(table []process) []process {
+func (f *processTree) update(table []process) []process {
 	// Both sets are rebuilt, since the id of whatever has ended may be given to
 	// a stranger.
 	known, sessions := map[int]int64{}, map[int]bool{}
@@ -65,11 +65,11 @@ func (f *family) update(table []process) []process {
 	return members
 }
 
-func (f *family) alive() bool {
+func (f *processTree) alive() bool {
 	return slices.ContainsFunc(f.members(), func(p process) bool { return !p.zombie })
 }
 
-func (f *family) signal(sig unix.Signal) {
+func (f *processTree) signal(sig unix.Signal) {
 	for _, p := range f.members() {
 		// A process that has just ended needs no signal, and one that we may not
 		// signal stays alive for the caller to see.
@@ -80,7 +80,7 @@ func (f *family) signal(sig unix.Signal) {
 
 // killSession kills what can still be traced to a command whose helper died.
 func killSession(leader int) {
-	f := newFamily(leader, -1)
+	f := newProcessTree(leader, -1)
 	for start := time.Now(); f.alive() && time.Since(start) < killGrace; time.Sleep(sweepInterval) {
 		f.signal(unix.SIGKILL)
 	}

@@ -13,8 +13,8 @@ import (
 
 var folderName = regexp.MustCompile(`^ralph-[0-9a-f]{12}$`)
 
-// own marks dir as in use until the file is unlocked, or this process dies.
-func own(dir string) (*os.File, error) {
+// markInUse marks dir as in use until the file is unlocked, or this process dies.
+func markInUse(dir string) (*os.File, error) {
 	path := filepath.Join(dir, ownerFile)
 	if err := os.WriteFile(path, nil, 0o400); err != nil {
 		return nil, err
@@ -22,8 +22,8 @@ func own(dir string) (*os.File, error) {
 	return lock(path, unix.LOCK_SH)
 }
 
-// sweep removes from temp the folders of this user's scripts whose process was killed.
-func sweep(temp string) {
+// removeAllAbandoned removes from temp the folders of this user's scripts whose process was killed.
+func removeAllAbandoned(temp string) {
 	entries, _ := os.ReadDir(temp) // what stays only takes up room
 	for _, entry := range entries {
 		if !entry.IsDir() || !folderName.MatchString(entry.Name()) {

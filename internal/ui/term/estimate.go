@@ -7,24 +7,24 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
 )
 
-// pace estimates the time left from how fast units have ended of late.
-type pace struct{ samples []sample }
+// An estimate gives the time left, from how fast the latest units ended.
+type estimate struct{ samples []sample }
 
 type sample struct {
 	at    time.Time
 	ended int
 }
 
-func (p *pace) observe(r *state.Run) {
+func (e *estimate) observe(r *state.Run) {
 	const window = 50
-	if n := len(p.samples); n == 0 || p.samples[n-1].ended != view.Ended(r) {
-		p.samples = append(p.samples[max(0, n-window):], sample{time.Now(), view.Ended(r)})
+	if n := len(e.samples); n == 0 || e.samples[n-1].ended != view.Ended(r) {
+		e.samples = append(e.samples[max(0, n-window):], sample{time.Now(), view.Ended(r)})
 	}
 }
 
 // left is zero while it is unknown, and once the estimate has been overtaken.
-func (p *pace) left(r *state.Run, now time.Time) time.Duration {
-	first, last := p.samples[0], p.samples[len(p.samples)-1]
+func (e *estimate) left(r *state.Run, now time.Time) time.Duration {
+	first, last := e.samples[0], e.samples[len(e.samples)-1]
 	if last.ended <= first.ended {
 		return 0
 	}

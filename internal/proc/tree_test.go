@@ -11,7 +11,7 @@ func TestFamilyFollowsTheProcessTable(t *testing.T) {
 		return process{pid: pid, parent: parent, session: session, started: started}
 	}
 	strangers := []process{row(1, 0, 1, 0), row(helper, 1, helper, 0), row(50, 1, 50, 0)}
-	f := newFamily(20, helper)
+	f := newProcessTree(20, helper)
 	for _, reading := range []struct {
 		name  string
 		table []process
