@@ -14,8 +14,8 @@ import (
 // ownName matches what a pool keeps in its folder.
 var ownName = regexp.MustCompile(`^(hooks|\d+\.lock|(work|merge|spare|open)-(.*-)?\d+(\.[a-z.]+)?)$`)
 
-// level names a folder that only puts a pool deeper.
-const level = "_"
+// depthFolder is the name of a folder that only puts a pool deeper.
+const depthFolder = "_"
 
 // nested returns a folder in dir that is deep enough for the links to the
 // folders beside a checkout, such as "../../lib", to stay in dir.
@@ -24,7 +24,7 @@ func nested(dir string, beside []string) string {
 	for _, name := range beside {
 		depth = max(depth, strings.Count(name, "/"))
 	}
-	return filepath.Join(dir, strings.Repeat(level+"/", depth-1))
+	return filepath.Join(dir, strings.Repeat(depthFolder+"/", depth-1))
 }
 
 // linkBeside makes the relative paths that lead from the checkout to its neighbours lead there from every worktree.
@@ -44,9 +44,9 @@ func (p *Pool) linkBeside() error {
 	return nil
 }
 
-// removeLevels removes the folders that nested put above a pool that is gone, unless another pool is there.
-func removeLevels(dir string) error {
-	for ; filepath.Base(dir) == level; dir = filepath.Dir(dir) {
+// removeDepthFolders removes the folders that nested put above a pool that is gone, unless another pool is there.
+func removeDepthFolders(dir string) error {
+	for ; filepath.Base(dir) == depthFolder; dir = filepath.Dir(dir) {
 		entries, _ := os.ReadDir(filepath.Dir(dir)) // RemoveAll reports what matters
 		for _, entry := range entries {
 			if entry.Type() != fs.ModeSymlink {

@@ -88,7 +88,7 @@ func (s *Slot) reuse(ctx context.Context, commit string) error {
 			return err
 		}
 		s.dirty = true
-		if err := s.withdraw(slices.DeleteFunc(s.Provided(), func(name string) bool { return s.files.find(name) == nil })); err != nil {
+		if err := s.invalidate(slices.DeleteFunc(s.Provided(), func(name string) bool { return s.files.find(name) == nil })); err != nil {
 			return err
 		}
 	}
@@ -126,7 +126,7 @@ func (s *Slot) switchTo(ctx context.Context, commit string) error {
 	if err != nil {
 		return err
 	}
-	if err := s.withdraw(overlapping(s.lease.Provided, git.Paths(changes))); err != nil {
+	if err := s.invalidate(overlapping(s.lease.Provided, git.Paths(changes))); err != nil {
 		return err
 	}
 	if err := s.tree.Switch(ctx, s.at, commit, changes); err != nil {
@@ -184,7 +184,7 @@ func (s *Slot) restore(ctx context.Context) error {
 		return err
 	}
 	// First, since a link may stand where a tracked folder was.
-	if err := s.removeLitter(d.added); err != nil {
+	if err := s.removeUntracked(d.added); err != nil {
 		return err
 	}
 	stale := slices.Concat(d.changed, d.recased)
@@ -249,7 +249,7 @@ func (s *Slot) rebuild(ctx context.Context, commit string) error {
 	if err := git.RemoveAll(s.dir); err != nil {
 		return err
 	}
-	if err := s.pool.checkRoom(ctx, commit); err != nil {
+	if err := s.pool.checkSpace(ctx, commit); err != nil {
 		return err
 	}
 	tree, err := s.pool.repo.AddWorktree(ctx, s.dir, commit, s.lease.file)

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -104,4 +105,31 @@ func (p *Pool) ChangedEnvironments() []string {
 		return installs.Changed()
 	}
 	return nil
+}
+
+// lineEndEnv keeps an agent's own git from writing line ends that ours would then commit.
+func (p *Pool) lineEndEnv(ctx context.Context) []string {
+	if value, _ := p.repo.Config(ctx, "bool", "core.autocrlf"); value == "true" { // "input" is no bool, and writes none
+		return []string{"GIT_CONFIG_PARAMETERS='core.autocrlf=false'"}
+	}
+	return nil
+}
+
+// Fence returns the variables that keep an agent's git commands off the
+// repository's branches, tags and stash.
+func (s *Slot) Fence(ctx context.Context) ([]string, error) {
+	return s.pool.repo.Fence(ctx, filepath.Join(s.pool.dir, "hooks"))
+}
+
+// withPrivateGit adds to env what keeps a command from the user's git hooks and configuration.
+func (s *Slot) withPrivateGit(env []string) []string {
+	if s.tree == nil {
+		return env
+	}
+	bin := filepath.Join(s.pool.dir, "hooks", "bin")
+	private, err := s.tree.Private(context.Background(), bin)
+	if err != nil {
+		return env // a broken worktree or a full disk, which the next step reports
+	}
+	return slices.Concat(env, private, []string{"PATH=" + bin + ":" + searchPath(env)})
 }

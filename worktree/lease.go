@@ -35,9 +35,9 @@ type record struct {
 	Fingerprinted int64             `json:"fingerprinted,omitempty"`
 	// Copied are those of them that the user asked to have copied.
 	Copied []string `json:"copied,omitempty"`
-	// Desk is set when the worktree is a person's, and DeskName is its folder's.
-	Desk     *Desk  `json:"desk,omitempty"`
-	DeskName string `json:"desk_name,omitempty"`
+	// Manual is set when the worktree is a person's, and ManualName is its folder's.
+	Manual     *Manual `json:"desk,omitempty"`
+	ManualName string  `json:"desk_name,omitempty"`
 }
 
 // A lease is the lock on a slot, and the record kept in the lock's file. Every

@@ -27,7 +27,7 @@ func (s *Slot) indexStamp() stamp {
 func (s *Slot) saveListing() {
 	var content bytes.Buffer
 	if s.tree != nil && s.files != nil && gob.NewEncoder(&content).Encode(savedListing{s.files, s.at, s.indexStamp()}) == nil {
-		s.tick()
+		s.awaitClockStep()
 		_ = os.WriteFile(s.tree.ListingPath(), content.Bytes(), 0o600) // it only saves time
 	}
 }
@@ -53,9 +53,9 @@ func (s *Slot) clock() int64 {
 	return stat.Ctim.Nano()
 }
 
-// tick waits for the clock's next step and returns it. Whatever is written from
+// awaitClockStep waits for the clock's next step and returns it. Whatever is written from
 // then on has a later time than all that was written before.
-func (s *Slot) tick() int64 {
+func (s *Slot) awaitClockStep() int64 {
 	began, deadline := s.clock(), time.Now().Add(3*time.Second)
 	for {
 		if now := s.clock(); now != began || time.Now().After(deadline) {

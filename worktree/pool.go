@@ -29,7 +29,7 @@ type Options struct {
 	Setup string
 	// SetupTimeout limits Setup; zero means no limit.
 	SetupTimeout time.Duration
-	// Copy are globs of untracked files to bring in from the checkout, besides
+	// Copy are globs of untracked files to copyFromCheckout in from the checkout, besides
 	// those that .worktreeinclude names.
 	Copy []string
 	// Keep are globs of untracked paths that stay from one commit to the next, besides the built-in caches.
@@ -88,7 +88,7 @@ func Open(ctx context.Context, o Options) (*Pool, error) {
 		return nil, err
 	}
 	p := &Pool{options: o, repo: repo, caches: deps.Caches{Keep: o.Keep}, kept: map[string]bool{}}
-	p.env = p.neutralEnv(ctx)
+	p.env = p.lineEndEnv(ctx)
 	p.sources = sync.OnceValues(func() (sources, error) { return p.findSources(context.WithoutCancel(ctx)) })
 	if !repo.Bare {
 		var links []string

@@ -74,7 +74,7 @@ func (s *Slot) fingerprintProvided() error {
 		s.lease.Fingerprints[root] = s.fingerprint(root)
 	}
 	if s.ran = false; len(s.lease.Provided) > 0 {
-		s.lease.Fingerprinted = s.tick()
+		s.lease.Fingerprinted = s.awaitClockStep()
 	}
 	return s.keepEnv()
 }
@@ -109,11 +109,11 @@ func (s *Slot) checkProvided() (touched []string, err error) {
 		s.lease.Installed = ""
 	}
 	s.ran = false
-	return append(touched, damaged...), s.withdraw(damaged)
+	return append(touched, damaged...), s.invalidate(damaged)
 }
 
-// withdraw removes provided paths, and has the next provisioning make them again.
-func (s *Slot) withdraw(names []string) error {
+// invalidate removes provided paths, and has the next provisioning make them again.
+func (s *Slot) invalidate(names []string) error {
 	if len(names) == 0 {
 		return nil
 	}
@@ -134,33 +134,33 @@ func (s *Slot) withdraw(names []string) error {
 func (s *Slot) removeProvided(names []string) error {
 	gone := setOf(names)
 	s.lease.Provided = slices.DeleteFunc(s.lease.Provided, func(name string) bool { return gone[name] })
-	// Saved first: after a crash, what is no longer provided is litter.
+	// Saved first: after a crash, what is no longer provided is removed as untracked.
 	if err := s.lease.save(); err != nil {
 		return err
 	}
 	return s.remove(names...)
 }
 
-// A census is what is untracked in a worktree, to tell afterwards what a command made.
-type census struct {
+// An inventory is what is untracked in a worktree, to tell afterwards what a command made.
+type inventory struct {
 	taken int64
 	names map[string]bool
 	// overlays is the fingerprint of the Python environments beside it.
 	overlays uint64
 }
 
-func (s *Slot) takeCensus() census {
-	c := census{names: map[string]bool{}, overlays: s.fingerprint(s.envName())}
+func (s *Slot) takeInventory() inventory {
+	c := inventory{names: map[string]bool{}, overlays: s.fingerprint(s.envName())}
 	for _, root := range s.lease.Provided {
 		s.walk(root, func(name string, _ *unix.Stat_t) { c.names[name] = true })
 	}
-	c.taken = s.tick()
+	c.taken = s.awaitClockStep()
 	return c
 }
 
 // madeSince provides the untracked paths that are new since c. It returns the
 // topmost new ones, inside provided folders too, and whether anything was written.
-func (s *Slot) madeSince(c census) (made []string, wrote bool, err error) {
+func (s *Slot) madeSince(c inventory) (made []string, wrote bool, err error) {
 	d, err := s.files.compare()
 	if err != nil {
 		return nil, wrote, err

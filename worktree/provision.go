@@ -57,7 +57,7 @@ func (s *Slot) provision(ctx context.Context) error {
 		if err := s.removeProvided(slices.DeleteFunc(s.Provided(), func(name string) bool { return copied[name] })); err != nil {
 			return err
 		}
-		if err := s.bring(ctx, from.modules); err != nil {
+		if err := s.copyFromCheckout(ctx, from.modules); err != nil {
 			return err
 		}
 		changed = true
@@ -158,7 +158,7 @@ func (s *Slot) setUp(ctx context.Context, due []int, need deps.Need) error {
 }
 
 func (s *Slot) runStep(ctx context.Context, log *logfile.Log, step *deps.Step) error {
-	before := s.takeCensus()
+	before := s.takeInventory()
 	section := log.Section("$ " + step.Command)
 	exit, err := s.Run(ctx, Command{Args: proc.Shell(step.Command), Stdout: section, Timeout: s.pool.options.SetupTimeout})
 	output := section.End()

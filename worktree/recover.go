@@ -64,7 +64,7 @@ func (p *Pool) Remove() (int, error) {
 			continue
 		case errors.Is(err, os.ErrNotExist):
 			err = p.repo.RemoveWorktree(dir)
-		case err == nil && (l.Owner != nil || l.Desk != nil):
+		case err == nil && (l.Owner != nil || l.Manual != nil):
 			busy = true
 			l.close()
 			continue
@@ -100,7 +100,7 @@ func (p *Pool) removeFolder(dir string) error {
 			}
 		}
 	}
-	return errors.Join(git.RemoveAll(dir), removeLevels(dir))
+	return errors.Join(git.RemoveAll(dir), removeDepthFolders(dir))
 }
 
 func anyTaken(dir string) bool {

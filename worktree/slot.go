@@ -93,7 +93,7 @@ func (s *Slot) Run(ctx context.Context, c Command) (Exit, error) {
 	if files := s.files; files != nil {
 		defer func(began time.Time) { files.commands += time.Since(began) }(time.Now())
 	}
-	s.tick() // so that whatever c writes gets another stamp
+	s.awaitClockStep() // so that whatever c writes gets another stamp
 	exit, err := s.supervisor.Run(ctx, proc.Spec{
 		Args: c.Args, Dir: s.dir, Unset: c.Unset, Stdin: c.Stdin, Stdout: c.Stdout, Stderr: c.Stderr, Timeout: c.Timeout,
 		Env: slices.Concat(s.environ(), c.Env),

@@ -80,7 +80,7 @@ func (s *Slot) snapshot(ctx context.Context, owner Owner) (Snapshot, error) {
 	}
 	tree, exact, err := s.stage(ctx, found.paths)
 	if err != nil {
-		return Snapshot{}, s.blame(found.paths, err)
+		return Snapshot{}, s.brokenIfUnreadable(found.paths, err)
 	}
 	history, err := s.tree.HeadHistory(ctx, owner.Base)
 	if err != nil {
@@ -151,9 +151,9 @@ func (s *Slot) staged(ctx context.Context, commit string, exact []string) error 
 	return s.advance(commit, changes, exact)
 }
 
-// blame returns ErrBroken in place of err when a path cannot be read, which is
+// brokenIfUnreadable returns ErrBroken in place of err when a path cannot be read, which is
 // the doing of whatever ran in the worktree.
-func (s *Slot) blame(paths []string, err error) error {
+func (s *Slot) brokenIfUnreadable(paths []string, err error) error {
 	for _, name := range paths {
 		full := filepath.Join(s.dir, name)
 		info, statErr := os.Lstat(full)

@@ -116,7 +116,7 @@ func (s *Slot) copyFiles(ctx context.Context, from sources) error {
 	if remade {
 		lease.Installed = ""
 	}
-	err = s.bring(ctx, from.files)
+	err = s.copyFromCheckout(ctx, from.files)
 	s.copied = err == nil
 	return err
 }
@@ -126,8 +126,8 @@ func (s *Slot) tracks(ctx context.Context, name string) bool {
 	return err == nil
 }
 
-// bring copies untracked paths from the user's checkout, over what is there.
-func (s *Slot) bring(ctx context.Context, names []string) error {
+// copyFromCheckout copies untracked paths from the user's checkout, over what is there.
+func (s *Slot) copyFromCheckout(ctx context.Context, names []string) error {
 	for _, name := range names {
 		if s.tracks(ctx, name) {
 			continue

@@ -15,8 +15,8 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
 )
 
-// removeLitter removes untracked paths, except what was provided and the caches.
-func (s *Slot) removeLitter(untracked []string) error {
+// removeUntracked removes untracked paths, except what was provided and the caches.
+func (s *Slot) removeUntracked(untracked []string) error {
 	provided := setOf(s.lease.Provided)
 	above := foldersAbove(s.lease.Provided)
 	var clean func(name string) error
