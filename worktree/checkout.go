@@ -15,6 +15,10 @@ import (
 // set-up, whatever state it was left in. Only caches stay besides. If just the
 // set-up command fails, the error is a *SetupError and the files are in place.
 func (s *Slot) Checkout(ctx context.Context, commit string) error {
+	if err := s.pool.enter(); err != nil {
+		return err
+	}
+	defer s.pool.calls.Done()
 	if err := s.checkoutFiles(ctx, commit); err != nil {
 		return err
 	}
@@ -26,14 +30,22 @@ func (s *Slot) Checkout(ctx context.Context, commit string) error {
 
 // Discard removes caches that Pool.Kept has named. With none, the next Checkout makes the worktree anew.
 func (s *Slot) Discard(_ context.Context, caches ...string) error {
+	if err := s.pool.enter(); err != nil {
+		return err
+	}
+	defer s.pool.calls.Done()
 	s.discarded = s.discarded || len(caches) == 0
 	s.lease.Derived = ""
 	return s.remove(caches...)
 }
 
-func (s *Slot) checkoutFiles(ctx context.Context, commit string) error {
+func (s *Slot) checkoutFiles(ctx context.Context, commit string) (err error) {
+	defer func() { s.checkedOut = err == nil }()
 	if err := s.saveLeftovers(ctx); err != nil {
 		return err
+	}
+	if commit, err = s.pool.repo.Resolve(ctx, commit); err != nil {
+		return fmt.Errorf("no commit to check out: %w", err)
 	}
 	// Another set-up may find in the caches what it would otherwise be seen to make.
 	if l := s.lease; !s.discarded && (l.Installed == "" || l.Setup == s.pool.options.Setup) && s.reuse(ctx, commit) == nil {

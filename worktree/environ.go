@@ -118,14 +118,15 @@ func (p *Pool) lineEndEnv(ctx context.Context) []string {
 // Fence returns the variables that keep an agent's git commands off the
 // repository's branches, tags and stash.
 func (s *Slot) Fence(ctx context.Context) ([]string, error) {
+	if err := s.pool.enter(); err != nil {
+		return nil, err
+	}
+	defer s.pool.calls.Done()
 	return s.pool.repo.Fence(ctx, filepath.Join(s.pool.dir, "hooks"))
 }
 
 // withPrivateGit adds to env what keeps a command from the user's git hooks and configuration.
 func (s *Slot) withPrivateGit(env []string) []string {
-	if s.tree == nil {
-		return env
-	}
 	bin := filepath.Join(s.pool.dir, "hooks", "bin")
 	private, err := s.tree.Private(context.Background(), bin)
 	if err != nil {

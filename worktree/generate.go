@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
@@ -11,9 +12,18 @@ import (
 // run's changes that keep accepts. It installs nothing first, since the commit's
 // lockfile may be what is to be mended. Call Checkout before using the slot again.
 func (s *Slot) Generate(ctx context.Context, commit string, run func() error, keep func(path string) bool) (tree string, err error) {
+	if err := s.pool.enter(); err != nil {
+		return "", err
+	}
+	defer s.pool.calls.Done()
+	if run == nil || keep == nil {
+		return "", errors.New("cannot generate without both a run and a keep function")
+	}
 	if err := s.checkoutFiles(ctx, commit); err != nil {
 		return "", err
 	}
+	commit = s.at
+	defer func() { s.checkedOut = false }()
 	from, err := s.pool.sources()
 	if err != nil {
 		return "", err
@@ -28,6 +38,7 @@ func (s *Slot) Generate(ctx context.Context, commit string, run func() error, ke
 	if err != nil {
 		return "", err
 	}
+	s.expectWrites()
 	if err := run(); err != nil {
 		return "", err
 	}

@@ -45,6 +45,9 @@ func FindManual(dir string) (Manual, bool) {
 
 // ListManual lists the manual worktrees of a run, or of all for "", wherever they are.
 func (p *Pool) ListManual(run string) []Manual {
+	if p.repo == nil {
+		return nil
+	}
 	var found []Manual
 	for _, dir := range p.repo.OwnWorktrees() {
 		if m, ok := FindManual(dir); ok && (m.Run == run || run == "") {
@@ -58,9 +61,16 @@ func (p *Pool) ListManual(run string) []Manual {
 // of whatever it held. Without a Dir, it gets a new folder with label in its
 // name. With a *SetupError, the worktree is there all the same.
 func (p *Pool) SetManual(ctx context.Context, m Manual, label, work string) (Manual, error) {
+	if err := p.enter(); err != nil {
+		return m, err
+	}
+	defer p.calls.Done()
 	commit, err := p.repo.ReadCommit(ctx, work)
 	if err != nil {
 		return m, err
+	}
+	if m.Base, err = p.repo.Resolve(ctx, m.Base); err != nil {
+		return m, fmt.Errorf("no commit for the edits to start on: %w", err)
 	}
 	var l *lease
 	if m.Dir != "" {
@@ -104,6 +114,9 @@ func (p *Pool) unusedLease() (*lease, error) {
 
 // leaseManual waits a little, since pools try each lock as they look for a slot.
 func leaseManual(m Manual) (*lease, error) {
+	if _, ok := FindManual(m.Dir); !ok {
+		return nil, fmt.Errorf("%q is not a worktree that was opened for a unit, or it has been removed", m.Dir)
+	}
 	for deadline := time.Now().Add(10 * time.Second); ; time.Sleep(20 * time.Millisecond) {
 		l, err := tryLease(filepath.Dir(m.Dir), slotNumber(m.Dir))
 		if !errors.Is(err, errTaken) {
@@ -121,6 +134,10 @@ type ManualEdits struct{ Commit, Tree, Parent string }
 // ReadManual commits m's files without changing anything there. If its user has
 // brought in later commits of tip, the newest of them is the parent.
 func (p *Pool) ReadManual(ctx context.Context, m Manual, tip string) (ManualEdits, error) {
+	if err := p.enter(); err != nil {
+		return ManualEdits{}, err
+	}
+	defer p.calls.Done()
 	l, err := leaseManual(m)
 	if err != nil {
 		return ManualEdits{}, err
@@ -160,6 +177,10 @@ func (m Manual) MarkKept(tree string) error {
 
 // RemoveManual deletes m with all that it holds.
 func (p *Pool) RemoveManual(m Manual) error {
+	if err := p.enter(); err != nil {
+		return err
+	}
+	defer p.calls.Done()
 	l, err := leaseManual(m)
 	if err != nil {
 		return err

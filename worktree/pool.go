@@ -1,5 +1,9 @@
 // Package worktree keeps a pool of detached git worktrees, provisioned with the
 // project's dependencies and reused across units and runs.
+//
+// A slot is used in the order Acquire, Checkout, Begin, Run, Snapshot, Release.
+// Begin and Snapshot are needed only to keep the edits. A call out of order, or
+// after Close, returns an error.
 package worktree
 
 import (
@@ -10,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -29,7 +34,7 @@ type Options struct {
 	Setup string
 	// SetupTimeout limits Setup; zero means no limit.
 	SetupTimeout time.Duration
-	// Copy are globs of untracked files to copyFromCheckout in from the checkout, besides
+	// Copy are globs of untracked files to bring in from the checkout, besides
 	// those that .worktreeinclude names.
 	Copy []string
 	// Keep are globs of untracked paths that stay from one commit to the next, besides the built-in caches.
@@ -75,19 +80,48 @@ type Pool struct {
 	prestarted sync.Once
 	background sync.WaitGroup
 
+	// calls are the methods in progress, for which Close waits.
+	calls sync.WaitGroup
+
 	mu   sync.Mutex
+	open bool
 	kept map[string]bool
 	all  []*Slot
 	idle []*Slot // the most recently used last
 }
 
-// Open prepares a pool. Worktrees are made when they are first needed.
-func Open(ctx context.Context, o Options) (*Pool, error) {
+var (
+	errNotOpen       = errors.New("the pool is closed or the slot is released; get one from worktree.Open or Pool.Acquire")
+	errNotCheckedOut = errors.New("the slot holds no commit; call Checkout first")
+	errNotBegun      = errors.New("the slot's edits have no owner; call Begin first")
+)
+
+// enter starts a call, which ends with p.calls.Done. p is nil for a released slot.
+func (p *Pool) enter() error {
+	if p == nil {
+		return errNotOpen
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.open {
+		return errNotOpen
+	}
+	p.calls.Add(1)
+	return nil
+}
+
+// Open prepares a pool, which the caller must Close. Worktrees are made when they are first needed.
+func Open(ctx context.Context, o Options) (_ *Pool, err error) {
 	repo, err := git.Open(ctx, o.Repo)
 	if err != nil {
 		return nil, err
 	}
-	p := &Pool{options: o, repo: repo, caches: deps.Caches{Keep: o.Keep}, kept: map[string]bool{}}
+	defer func() {
+		if err != nil {
+			repo.Close()
+		}
+	}()
+	p := &Pool{open: true, options: o, repo: repo, caches: deps.Caches{Keep: o.Keep}, kept: map[string]bool{}}
 	p.env = p.lineEndEnv(ctx)
 	p.sources = sync.OnceValues(func() (sources, error) { return p.findSources(context.WithoutCancel(ctx)) })
 	if !repo.Bare {
@@ -129,6 +163,10 @@ func poolDir(repo *git.Repo, parent string, beside []string) (string, error) {
 
 // Acquire returns a slot for the caller's use alone, until Release.
 func (p *Pool) Acquire(_ context.Context, role Role) (*Slot, error) {
+	if err := p.enter(); err != nil {
+		return nil, err
+	}
+	defer p.calls.Done()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for i, s := range slices.Backward(p.idle) {
@@ -142,6 +180,10 @@ func (p *Pool) Acquire(_ context.Context, role Role) (*Slot, error) {
 
 // Grow adds an idle slot that holds commit, for a later Acquire.
 func (p *Pool) Grow(ctx context.Context, role Role, commit string) error {
+	if err := p.enter(); err != nil {
+		return err
+	}
+	defer p.calls.Done()
 	p.mu.Lock()
 	s, err := p.add(role)
 	p.mu.Unlock()
@@ -149,6 +191,7 @@ func (p *Pool) Grow(ctx context.Context, role Role, commit string) error {
 		return err
 	}
 	err = s.Checkout(ctx, commit)
+	s.checkedOut = false
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.idle = slices.Insert(p.idle, 0, s) // its caches are the coldest
@@ -156,6 +199,9 @@ func (p *Pool) Grow(ctx context.Context, role Role, commit string) error {
 }
 
 func (p *Pool) add(role Role) (*Slot, error) {
+	if role == "" || role == manualRole || strings.Contains(string(role), "/") {
+		return nil, fmt.Errorf("%q cannot be a slot's role; use worktree.Work or worktree.Merge", role)
+	}
 	for number := 0; ; number++ {
 		l, err := tryLease(p.dir, number)
 		if errors.Is(err, errTaken) {
@@ -175,16 +221,33 @@ func (p *Pool) add(role Role) (*Slot, error) {
 	}
 }
 
-// Release returns the slot to its pool.
+// Release returns the worktree to its pool. Of s, only Dir works afterwards.
 func (s *Slot) Release() {
 	p := s.pool
+	if p.enter() != nil {
+		return
+	}
+	defer p.calls.Done()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.idle = append(p.idle, s)
+	// The next user gets another Slot, so that a late call on s cannot disturb them.
+	next := *s
+	next.checkedOut, *s = false, Slot{dir: s.dir}
+	p.all[slices.Index(p.all, s)] = &next
+	p.idle = append(p.idle, &next)
 }
 
-// Close ends the processes of every slot and frees their locks. The worktrees stay.
+// Close waits for the calls in progress, then ends the processes of every slot
+// and frees their locks. The worktrees stay. A second Close does nothing.
 func (p *Pool) Close() {
+	p.mu.Lock()
+	open := p.open
+	p.open = false
+	p.mu.Unlock()
+	if !open {
+		return
+	}
+	p.calls.Wait()
 	for _, s := range p.all {
 		p.background.Go(s.close)
 	}

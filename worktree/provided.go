@@ -16,7 +16,12 @@ import (
 )
 
 // Provided lists the untracked paths that provisioning made. No snapshot takes them.
-func (s *Slot) Provided() []string { return slices.Clone(s.lease.Provided) }
+func (s *Slot) Provided() []string {
+	if s.lease == nil {
+		return nil
+	}
+	return slices.Clone(s.lease.Provided)
+}
 
 // walk visits what lies at or below an untracked path, a folder after its
 // contents. It leaves out the caches inside, and returns them.

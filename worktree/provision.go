@@ -110,6 +110,9 @@ func (s *Slot) project(ctx context.Context) deps.Project {
 
 // Derives is the part of the set-up that makes files from tracked ones, as a shell command, or "".
 func (s *Slot) Derives() string {
+	if s.lease == nil {
+		return ""
+	}
 	var commands []string
 	for _, i := range deps.Due(s.lease.Steps, deps.Need{NewTree: true}) {
 		if step := s.lease.Steps[i]; !step.Broken {

@@ -15,7 +15,12 @@ import (
 
 // Recover saves what a killed process left in its worktrees, for the owners
 // whose refs begin with prefix. It waits for that process's commands to die.
+// Call it before Acquire: it takes a slot that has begun for a killed process's.
 func (p *Pool) Recover(ctx context.Context, prefix string) error {
+	if err := p.enter(); err != nil {
+		return err
+	}
+	defer p.calls.Done()
 	for _, dir := range p.repo.OwnWorktrees() {
 		if err := p.recoverSlot(ctx, dir, prefix); err != nil {
 			return fmt.Errorf("save the edits left in %s: %w", dir, err)
@@ -54,6 +59,10 @@ func slotNumber(dir string) int {
 // Remove deletes the repository's worktrees that are not in use and hold no
 // unsaved edits, wherever they are, and returns how many it deleted.
 func (p *Pool) Remove() (int, error) {
+	if err := p.enter(); err != nil {
+		return 0, err
+	}
+	defer p.calls.Done()
 	removed, busy := 0, false
 	pools := map[string]bool{p.dir: true}
 	for _, dir := range p.repo.OwnWorktrees() {
@@ -126,10 +135,10 @@ func (s *Slot) saveLeftovers(ctx context.Context) error {
 		s.lease.Owner = nil
 		return s.lease.save()
 	}
-	_, err := s.Snapshot(ctx)
+	_, err := s.saveEdits(ctx)
 	// A snapshot that was cut short staged objects, which `git gc` may have pruned since.
 	if err != nil && s.lease.Owner != nil && s.tree.Unstage(ctx, s.lease.Owner.Base) == nil {
-		_, err = s.Snapshot(ctx)
+		_, err = s.saveEdits(ctx)
 	}
 	if !errors.Is(err, ErrBroken) {
 		return err

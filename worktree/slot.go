@@ -20,6 +20,9 @@ type Slot struct {
 	dir        string
 	supervisor *proc.Supervisor
 
+	// checkedOut says that Checkout has put the files in place since Acquire.
+	checkedOut bool
+
 	tree *git.Worktree // nil until Checkout has opened or made it
 	// at is the commit that our index holds, or "" when that is not known.
 	at string
@@ -40,6 +43,14 @@ type Slot struct {
 func (p *Pool) newSlot(l *lease) *Slot {
 	return &Slot{pool: p, role: l.Role, lease: l, supervisor: proc.NewSupervisor(l.file),
 		dir: filepath.Join(p.dir, fmt.Sprintf("%s-%d", l.Role, l.number))}
+}
+
+// enter is Pool.enter for a call that needs the files.
+func (s *Slot) enter() error {
+	if s.pool != nil && !s.checkedOut {
+		return errNotCheckedOut
+	}
+	return s.pool.enter()
 }
 
 func (s *Slot) close() {
@@ -89,14 +100,26 @@ type Exit struct {
 
 // Run runs c with RALPH_SLOT set. When it returns, every process that c started is dead.
 func (s *Slot) Run(ctx context.Context, c Command) (Exit, error) {
-	s.dirty, s.ran, s.synced = true, true, ""
+	if err := s.enter(); err != nil {
+		return Exit{}, err
+	}
+	defer s.pool.calls.Done()
+	s.expectWrites()
 	if files := s.files; files != nil {
 		defer func(began time.Time) { files.commands += time.Since(began) }(time.Now())
 	}
-	s.awaitClockStep() // so that whatever c writes gets another stamp
 	exit, err := s.supervisor.Run(ctx, proc.Spec{
 		Args: c.Args, Dir: s.dir, Unset: c.Unset, Stdin: c.Stdin, Stdout: c.Stdout, Stderr: c.Stderr, Timeout: c.Timeout,
 		Env: slices.Concat(s.environ(), c.Env),
 	})
 	return Exit{Code: exit.Code, TimedOut: exit.TimedOut, Canceled: exit.Canceled}, err
+}
+
+// expectWrites comes before anything but us writes in the worktree.
+func (s *Slot) expectWrites() {
+	s.dirty, s.ran, s.synced = true, true, ""
+	// So that what is written gets another stamp. With an owner, Begin has waited, and no stamp has been taken since.
+	if s.lease.Owner == nil {
+		s.awaitClockStep()
+	}
 }

@@ -3,9 +3,11 @@ package worktree
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
 )
@@ -27,7 +29,17 @@ type Owner struct {
 // Begin gives the checked-out worktree to owner. Until the next Snapshot, its
 // edits survive us: whoever takes the slot next saves them to owner.Ref first.
 // HEAD moves to owner.Base, so that earlier edits show as uncommitted.
-func (s *Slot) Begin(ctx context.Context, owner Owner) error {
+func (s *Slot) Begin(ctx context.Context, owner Owner) (err error) {
+	if err := s.enter(); err != nil {
+		return err
+	}
+	defer s.pool.calls.Done()
+	if !strings.HasPrefix(owner.Ref, git.RefPrefix) {
+		return fmt.Errorf("cannot save work to %q; name a ref below %s", owner.Ref, git.RefPrefix)
+	}
+	if owner.Base, err = s.pool.repo.Resolve(ctx, owner.Base); err != nil {
+		return fmt.Errorf("no commit to begin on: %w", err)
+	}
 	if err := s.tree.Detach(ctx, owner.Base); err != nil {
 		return err
 	}
@@ -35,6 +47,7 @@ func (s *Slot) Begin(ctx context.Context, owner Owner) error {
 		return err
 	}
 	s.pool.prestarted.Do(func() { s.pool.background.Go(s.pool.repo.Prestart) })
+	s.expectWrites()
 	s.lease.Owner = &owner
 	return s.lease.save()
 }
@@ -58,6 +71,18 @@ type Snapshot struct {
 // Snapshot commits whatever was done since Begin, committed there or not, and
 // saves it to the owner's ref.
 func (s *Slot) Snapshot(ctx context.Context) (Snapshot, error) {
+	if err := s.enter(); err != nil {
+		return Snapshot{}, err
+	}
+	defer s.pool.calls.Done()
+	if s.lease.Owner == nil {
+		return Snapshot{}, errNotBegun
+	}
+	return s.saveEdits(ctx)
+}
+
+// saveEdits takes the owner's snapshot. The owner stays only if another try could save more.
+func (s *Slot) saveEdits(ctx context.Context) (Snapshot, error) {
 	snapshot, err := s.snapshot(ctx, *s.lease.Owner)
 	if err != nil {
 		s.at = ""
@@ -169,5 +194,9 @@ func (s *Slot) brokenIfUnreadable(paths []string, err error) error {
 
 // RemoveUnstaged removes the untracked files that the commands since Begin made and did not stage.
 func (s *Slot) RemoveUnstaged(ctx context.Context) error {
+	if err := s.enter(); err != nil {
+		return err
+	}
+	defer s.pool.calls.Done()
 	return s.tree.CleanUnstaged(ctx, s.lease.Provided)
 }
