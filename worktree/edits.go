@@ -61,7 +61,7 @@ func (s *Slot) findEdits(ctx context.Context, owner Owner) (edits, error) {
 		}
 		return provided[name] || caches[name]
 	})
-	scan, err := s.scan(ctx, d, modules.Named)
+	scan, err := s.scan(ctx, d, modules.Named, s.pool.foldersOf(ctx, owner.Base))
 	if err != nil {
 		return edits{}, err
 	}
@@ -95,16 +95,21 @@ func (s *Slot) findEdits(ctx context.Context, owner Owner) (edits, error) {
 	return found, nil
 }
 
-// trackedFolders tells the folders of base, and those that one of them may have been moved to.
-func (s *Slot) trackedFolders(ctx context.Context, base string, modified []string) func(folder string) bool {
-	known, moved := map[string]bool{}, map[string]bool{}
-	inBase := func(folder string) bool {
+// foldersOf tells the folders that commit holds.
+func (p *Pool) foldersOf(ctx context.Context, commit string) func(folder string) bool {
+	known := map[string]bool{}
+	return func(folder string) bool {
 		if _, asked := known[folder]; !asked {
-			_, err := s.pool.repo.Read(ctx, base+":"+folder)
+			_, err := p.repo.Read(ctx, commit+":"+folder)
 			known[folder] = err == nil
 		}
 		return known[folder]
 	}
+}
+
+// trackedFolders tells the folders of base, and those that one of them may have been moved to.
+func (s *Slot) trackedFolders(ctx context.Context, base string, modified []string) func(folder string) bool {
+	inBase, moved := s.pool.foldersOf(ctx, base), map[string]bool{}
 	for folder := range foldersAbove(modified) {
 		if !inPlace(filepath.Join(s.dir, folder)) {
 			moved[path.Base(folder)] = true
@@ -116,7 +121,7 @@ func (s *Slot) trackedFolders(ctx context.Context, base string, modified []strin
 // scan asks git about the untracked paths, and about the rest if there is no listing. Any new
 // repository among them is turned into plain files: project generators run `git init`, and
 // git would record such a folder as a link to a commit that nobody has.
-func (s *Slot) scan(ctx context.Context, d difference, submodules []string) (git.Scan, error) {
+func (s *Slot) scan(ctx context.Context, d difference, submodules []string, tracked func(folder string) bool) (git.Scan, error) {
 	var paths []string
 	switch whole := s.files == nil || s.tree.HasSubmodules() || len(d.added) > fewPaths; {
 	case !whole && len(d.added) == 0:
@@ -134,7 +139,7 @@ func (s *Slot) scan(ctx context.Context, d difference, submodules []string) (git
 		scan.Untracked = slices.DeleteFunc(scan.Untracked, func(name string) bool { return slices.Contains(submodules, strings.TrimSuffix(name, "/")) })
 		nested := false
 		for _, name := range scan.Untracked {
-			if strings.HasSuffix(name, "/") && dependencyFolder(name) == "" && !within(provided, name) {
+			if strings.HasSuffix(name, "/") && deps.FolderOf(s.dir, name, tracked) == "" && !within(provided, name) {
 				nested = true
 				err = errors.Join(err, git.RemoveAll(filepath.Join(s.dir, name, ".git")))
 			}

@@ -2,7 +2,6 @@ package worktree
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -91,11 +90,6 @@ func (s *Slot) keepEnv() error {
 		return err
 	}
 	return os.WriteFile(s.envDir()+".state", s.envState(from), 0o600)
-}
-
-// removeEnv deletes what is kept outside the worktree in dir.
-func removeEnv(dir string) error {
-	return errors.Join(git.RemoveAll(dir+".env"), git.RemoveAll(dir+".env.state"))
 }
 
 // ChangedEnvironments names the user's folders of installed packages and

@@ -94,6 +94,8 @@ func (l *listing) find(name string) *entry {
 	return e
 }
 
+func (l *listing) has(name string) bool { return l.find(name) != nil }
+
 // add tracks a file, without a stamp, and reports whether that took a new folder.
 func (l *listing) add(name string, submodule bool) (newFolder bool) {
 	e, end := l.Root, -1

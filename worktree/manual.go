@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/deps"
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
 )
 
@@ -155,8 +156,10 @@ func (p *Pool) ReadManual(ctx context.Context, m Manual, tip string) (ManualEdit
 	if later, _ := p.repo.IsAncestor(ctx, m.Base, fork); later { // no fork is not later
 		work.Parent = fork
 	}
-	provided := setOf(l.Provided)
-	work.Tree, err = tree.ReadEdits(ctx, work.Parent, m.Drop, func(name string) bool { return !within(provided, name) && dependencyFolder(name) == "" })
+	provided, tracked := setOf(l.Provided), p.foldersOf(ctx, work.Parent)
+	work.Tree, err = tree.ReadEdits(ctx, work.Parent, m.Drop, func(name string) bool {
+		return !within(provided, name) && deps.FolderOf(m.Dir, name, tracked) == ""
+	})
 	if err != nil {
 		return work, err
 	}
@@ -186,7 +189,7 @@ func (p *Pool) RemoveManual(m Manual) error {
 		return err
 	}
 	defer l.close()
-	if err := p.repo.RemoveWorktree(m.Dir); err != nil {
+	if err := p.removeWorktree(m.Dir); err != nil {
 		return err
 	}
 	l.record = record{}

@@ -158,6 +158,7 @@ func TestBadArgumentsAreRefused(t *testing.T) {
 }
 
 // A program may edit the files itself, within the step of the clock in which they were checked out.
+// Linux before 6.13 then gives a file the same time again.
 func TestEditStraightAfterBegin(t *testing.T) {
 	ctx := t.Context()
 	repo, pool := openPool(t)

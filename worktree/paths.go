@@ -4,14 +4,7 @@ import (
 	"path"
 	"slices"
 	"strings"
-
-	"github.com/ralph-fanout/ralph-fanout/internal/deps"
 )
-
-// dependencyFolder returns the dependency folder that an untracked path is or lies in, by its name alone, or "".
-func dependencyFolder(name string) string {
-	return deps.FolderOf("", name, func(string) bool { return false })
-}
 
 // foldersAbove returns the folders that hold names, each ending in a slash.
 func foldersAbove(names []string) map[string]bool {

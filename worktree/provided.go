@@ -197,7 +197,7 @@ func (s *Slot) madeSince(c inventory) (made []string, wrote bool, err error) {
 			provided[root] = true
 		}
 		// A dependency folder takes too long to make for it to go with each new commit.
-		if !deps.IsInstalled(s.dir, root) || c.names[root] {
+		if !deps.IsInstalled(s.dir, root, s.files.has) || c.names[root] {
 			made = append(made, fresh...)
 		}
 	}

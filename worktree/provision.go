@@ -178,7 +178,7 @@ func (s *Slot) runStep(ctx context.Context, log *logfile.Log, step *deps.Step) e
 		s.lease.Outputs = append(s.lease.Outputs, made...)
 	} else if step.Superseded {
 		// The next step makes these again, and then they are known to be its own.
-		if err := s.removeProvided(slices.DeleteFunc(made, func(name string) bool { return deps.IsInstalled(s.dir, name) })); err != nil {
+		if err := s.removeProvided(slices.DeleteFunc(made, func(name string) bool { return deps.IsInstalled(s.dir, name, s.files.has) })); err != nil {
 			return err
 		}
 	}

@@ -79,7 +79,7 @@ func (p *Pool) Remove() (int, error) {
 			continue
 		case err == nil:
 			l.record = record{}
-			err = errors.Join(p.repo.RemoveWorktree(dir), removeEnv(dir), l.save())
+			err = errors.Join(p.removeWorktree(dir), l.save())
 			l.close()
 		}
 		if err != nil {
@@ -97,6 +97,11 @@ func (p *Pool) Remove() (int, error) {
 		}
 	}
 	return removed, nil
+}
+
+// removeWorktree deletes the worktree in dir, and what is kept for it outside.
+func (p *Pool) removeWorktree(dir string) error {
+	return errors.Join(p.repo.RemoveWorktree(dir), git.RemoveAll(dir+".env"), git.RemoveAll(dir+".env.state"), git.RemoveAll(dir+".setup.log"))
 }
 
 // removeFolder removes a pool's folder, and git's records of the worktrees that a crash left half made there.

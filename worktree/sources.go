@@ -70,15 +70,19 @@ func (p *Pool) findSources(ctx context.Context) (sources, error) {
 	if err != nil {
 		return found, err
 	}
-	names = slices.DeleteFunc(names, func(name string) bool { return dependencyFolder(name) != "" })
+	isDependency := func(name string) bool {
+		return deps.FolderOf(p.repo.Root, name, func(folder string) bool { return !within(found.untracked, folder) }) != ""
+	}
+	names = slices.DeleteFunc(names, isDependency)
 	for _, glob := range p.options.Copy {
 		matches, err := doublestar.Glob(os.DirFS(p.repo.Root), path.Clean(glob), doublestar.WithNoFollow())
 		if err != nil {
 			return found, fmt.Errorf("--copy %s: %w", glob, err)
 		}
-		names = append(names, slices.DeleteFunc(matches, func(name string) bool {
-			return dependencyFolder(name) != "" && dependencyFolder(glob) == ""
-		})...)
+		if !isDependency(glob) && !slices.ContainsFunc(strings.Split(glob, "/"), deps.IsFolder) {
+			matches = slices.DeleteFunc(matches, isDependency)
+		}
+		names = append(names, matches...)
 	}
 	chosen := setOf(found.modules)
 	slices.Sort(names)

@@ -66,7 +66,7 @@ func (s *Slot) dropBytecode(changed []string) error {
 			folders[path.Join(path.Dir(name), "__pycache__")] = true
 		}
 	}
-	return s.remove(slices.DeleteFunc(slices.Collect(maps.Keys(folders)), func(name string) bool { return s.files.find(name) != nil })...)
+	return s.remove(slices.DeleteFunc(slices.Collect(maps.Keys(folders)), s.files.has)...)
 }
 
 // removeSpecial removes and returns the pipes, sockets and devices at or below untracked paths, and

@@ -1,22 +1,20 @@
 package deps
 
 import (
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// builtIn are the caches that their tools check against the sources themselves.
+// builtInCaches are the caches that their tools check against the sources themselves.
 // TypeScript's .tsbuildinfo is none: it makes tsc skip output that has been removed.
-var builtIn = []string{"__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache",
+var builtInCaches = []string{"__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache",
 	".eslintcache", ".stylelintcache", ".nx", ".parcel-cache", ".turbo", ".gradle"}
 
-// installed are those that tools keep inside a dependency folder.
-var installed = []string{".cache", ".tmp", ".vite", ".vite-temp", ".vitest"}
+// nodeCaches are those that tools keep inside a dependency folder.
+var nodeCaches = []string{".cache", ".tmp", ".vite", ".vite-temp", ".vitest"}
 
 // Caches tells which untracked paths may stay in a worktree from one commit to
 // the next. Its methods take paths from the root, a folder's ending in a slash.
@@ -28,12 +26,9 @@ type Caches struct {
 // Has reports whether name is a cache in the worktree at root.
 func (c Caches) Has(root, name string) bool {
 	dir, base := path.Split(strings.TrimSuffix(name, "/"))
-	has := func(file string) bool {
-		_, err := os.Lstat(filepath.Join(root, file))
-		return err == nil
-	}
+	has := func(file string) bool { return isThere(root, file) }
 	switch {
-	case slices.Contains(builtIn, base), base == "cache" && path.Base(dir) == ".next":
+	case slices.Contains(builtInCaches, base), base == "cache" && path.Base(dir) == ".next":
 		return true
 	case base == "target" && strings.HasSuffix(name, "/"):
 		// Maven's has the same name, and keeps the classes of sources that are gone.
@@ -58,7 +53,7 @@ func (c Caches) Holding(root, name string, tracked func(folder string) bool) str
 // HasInside is Has for a path inside a dependency folder or the output of set-up.
 func (c Caches) HasInside(name string) bool {
 	base := path.Base(name)
-	return slices.Contains(builtIn, base) || slices.Contains(installed, base) && strings.Contains(name, "node_modules/") || c.keeps(name)
+	return slices.Contains(builtInCaches, base) || slices.Contains(nodeCaches, base) && strings.Contains(name, "node_modules/") || c.keeps(name)
 }
 
 func (c Caches) keeps(name string) bool {

@@ -3,7 +3,6 @@
 package deps
 
 import (
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -48,26 +47,25 @@ func FolderOf(root, name string, tracked func(folder string) bool) string {
 	for part := range strings.SplitAfterSeq(name, "/") {
 		end += len(part)
 		folder := strings.TrimSuffix(name[:end], "/")
-		named := IsFolder(path.Base(folder))
-		if (named || root != "" && strings.HasSuffix(part, "/") && isFile(root, folder, "pyvenv.cfg")) && !tracked(folder) {
+		if (IsFolder(path.Base(folder)) || strings.HasSuffix(part, "/") && isVenv(filepath.Join(root, folder))) && !tracked(folder) {
 			return name[:end]
 		}
 	}
 	return ""
 }
 
-func isFile(parts ...string) bool {
-	info, err := os.Lstat(filepath.Join(parts...))
-	return err == nil && info.Mode().IsRegular()
-}
-
 // installerPaths are what package managers make besides dependency folders, under names that projects may use for source.
 var installerPaths = []string{"vendor", "deps", "Pods", ".bundle", ".dart_tool", ".husky", ".yarn", ".pnp.cjs", ".pnp.loader.mjs", ".pnp.data.json"}
 
 // IsInstalled reports whether an untracked path that set-up made is a package manager's work.
-func IsInstalled(root, name string) bool {
-	return FolderOf(root, name, func(string) bool { return false }) != "" ||
-		slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool {
-			return slices.Contains(installerPaths, part) || strings.HasSuffix(part, ".egg-info") || IsManifest(part)
-		})
+// A folder that tracked accepts is one of installerPaths only if it is hidden or its manager is in use.
+func IsInstalled(root, name string, tracked func(folder string) bool) bool {
+	for part := strings.TrimSuffix(name, "/"); part != "."; part = path.Dir(part) {
+		dir, base := path.Split(part)
+		if path.Ext(base) == ".egg-info" || IsManifest(base) || slices.Contains(installerPaths, base) &&
+			(base[0] == '.' || !tracked(part) || len(glob(filepath.Join(root, dir), "Gemfile", "composer.json", "mix.exs", "Podfile")) > 0) {
+			return true
+		}
+	}
+	return FolderOf(root, name, tracked) != ""
 }
