@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/run"
+	"github.com/ralph-fanout/ralph-fanout/internal/manage"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 	"github.com/ralph-fanout/ralph-fanout/internal/ui/term"
@@ -21,7 +21,7 @@ func (c *cleanCmd) Run(ctx context.Context, flags config.Layer) error {
 		return err
 	}
 	defer w.Close()
-	cleaned, err := run.Clean(ctx, w.Repo, run.CleanOptions{Branch: c.Branch, Force: c.Force, WorktreeDir: w.settings.WorktreeDir, Remote: w.settings.Remote, Warn: term.Warn})
+	cleaned, err := manage.Clean(ctx, w.Repo, manage.CleanOptions{Branch: c.Branch, Force: c.Force, WorktreeDir: w.settings.WorktreeDir, Remote: w.settings.Remote, Warn: term.Warn})
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/run"
+	"github.com/ralph-fanout/ralph-fanout/internal/manage"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 	"github.com/ralph-fanout/ralph-fanout/internal/ui/term"
@@ -27,7 +27,7 @@ func (c *diffCmd) Run(ctx context.Context, flags config.Layer) error {
 		return err
 	}
 	patch := ""
-	if commit := run.LastWork(ctx, w.Repo, r, u); commit != "" {
+	if commit := manage.LastWork(ctx, w.Repo, r, u); commit != "" {
 		if patch, err = w.Patch(ctx, commit); err != nil {
 			return err
 		}

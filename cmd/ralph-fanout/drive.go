@@ -53,14 +53,14 @@ func (f switches) drive(ctx context.Context, o run.Options) error {
 	}
 
 	r, out := session.Run, os.Stdout
-	if session.Settings.JSON {
+	if session.Setup.Settings.JSON {
 		out = os.Stderr
 	}
-	term.Settings(out, session.Describe(false))
-	fmt.Fprintf(out, "\n%s (%s), %d at once\n", text.Count(len(r.Units), "unit"), view.Counts(r), session.Settings.Jobs)
+	term.Settings(out, session.Setup.Describe(false, r.Tip))
+	fmt.Fprintf(out, "\n%s (%s), %d at once\n", text.Count(len(r.Units), "unit"), view.Counts(r), session.Setup.Settings.Jobs)
 	if starter != nil {
 		printNotes(out, session)
-		log := session.Store.Output(r.ID)
+		log := session.Setup.Store.Output(r.ID)
 		fmt.Fprintf(out, "Running in the background as process %d, with its output in %s\n  %s\n  %s\n", os.Getpid(), log, view.Command(r, "status"), view.Command(r, "stop"))
 		if err := starter.Detach(log); err != nil {
 			return err
@@ -69,7 +69,7 @@ func (f switches) drive(ctx context.Context, o run.Options) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	hangUp := sync.OnceFunc(func() { cancel(); exitSoon(143) })
-	return conclude(ctx, out, session, session.Drive(ctx, term.NewDisplay(session.Settings.JSON, hangUp)))
+	return conclude(ctx, out, session, session.Drive(ctx, term.NewDisplay(session.Setup.Settings.JSON, hangUp)))
 }
 
 // conclude tells how the run ended, to the user and to their hook.
@@ -93,7 +93,7 @@ func conclude(ctx context.Context, out *os.File, session *run.Session, driven er
 		term.Warn(err.Error())
 		ending = cmp.Or(ending, exitFailed)
 	}
-	if r.State == state.Finished && view.Succeeded(r) && r.Start.Source.Command != run.Migrate {
+	if r.State == state.Finished && view.Succeeded(r) && !session.Setup.SameTask {
 		fmt.Fprintln(out, "<promise>COMPLETE</promise>")
 	}
 	if ending == 0 {
@@ -128,17 +128,17 @@ func printNotes(out *os.File, session *run.Session) {
 }
 
 func preview(session *run.Session) error {
-	if session.Settings.JSON {
+	if session.Setup.Settings.JSON {
 		printNotes(os.Stderr, session)
 		status := view.NewStatus(session.Run, view.Live{})
-		status.State, status.Settings = state.Planned, session.Describe(true)
+		status.State, status.Settings = state.Planned, session.Setup.Describe(true, session.Run.Tip)
 		status.Units = slices.DeleteFunc(status.Units, func(u view.UnitStatus) bool {
 			return len(session.Run.Start.Asked) > 0 && session.Run.Unit(u.ID).Excluded()
 		})
 		return printJSON(status)
 	}
-	term.Settings(os.Stdout, session.Describe(true))
-	term.Plan(os.Stdout, session.Run, session.Shape(), session.Settings.Jobs)
+	term.Settings(os.Stdout, session.Setup.Describe(true, session.Run.Tip))
+	term.Plan(os.Stdout, session.Run, session.Shape(), session.Setup.Settings.Jobs)
 	printNotes(os.Stdout, session)
 	return nil
 }

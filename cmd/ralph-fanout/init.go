@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/run"
+	"github.com/ralph-fanout/ralph-fanout/internal/setup"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup/recipe"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
@@ -26,7 +26,7 @@ func (c *initCmd) Run(ctx context.Context) error {
 		fmt.Println("\nStart one with: ralph-fanout init --recipe NAME")
 		return nil
 	}
-	repo, _, err := run.Here(ctx)
+	repo, _, err := setup.Here(ctx)
 	if err != nil {
 		return err
 	}

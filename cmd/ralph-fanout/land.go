@@ -6,7 +6,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/run"
+	"github.com/ralph-fanout/ralph-fanout/internal/manage"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
@@ -22,7 +22,7 @@ type landCmd struct {
 }
 
 func (c *landCmd) Run(ctx context.Context, flags config.Layer) error {
-	r, u, err := run.Land(ctx, handOptions(flags), c.Unit)
+	r, u, err := manage.Land(ctx, manageOptions(flags), c.Unit)
 	if err != nil {
 		return err
 	}
@@ -50,8 +50,8 @@ func (c *landCmd) Run(ctx context.Context, flags config.Layer) error {
 	return exitFailed
 }
 
-func handOptions(flags config.Layer) run.HandOptions {
-	return run.HandOptions{Flags: flags, Warn: term.Warn, Note: func(message string) { fmt.Fprintln(os.Stderr, text.Clean(message)) }}
+func manageOptions(flags config.Layer) manage.Options {
+	return manage.Options{Flags: flags, Warn: term.Warn, Note: func(message string) { fmt.Fprintln(os.Stderr, text.Clean(message)) }}
 }
 
 // printWayOn says how a run stands after a unit was dealt with by hand.

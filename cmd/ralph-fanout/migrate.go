@@ -4,7 +4,9 @@ import (
 	"context"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/run"
+	"github.com/ralph-fanout/ralph-fanout/internal/setup"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
+	"github.com/ralph-fanout/ralph-fanout/internal/source"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 )
 
@@ -16,5 +18,5 @@ type migrateCmd struct {
 }
 
 func (c *migrateCmd) Run(ctx context.Context, flags config.Layer) error {
-	return c.drive(ctx, run.Options{Source: state.Source{Command: run.Migrate, Patterns: c.Patterns}, Flags: flags})
+	return c.drive(ctx, run.Options{Request: setup.Request{Source: state.Source{Command: source.Migrate, Patterns: c.Patterns}, Flags: flags}})
 }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/run"
+	"github.com/ralph-fanout/ralph-fanout/internal/manage"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 	"github.com/ralph-fanout/ralph-fanout/internal/ui/term"
@@ -17,7 +17,7 @@ type openCmd struct {
 }
 
 func (c *openCmd) Run(ctx context.Context, flags config.Layer) error {
-	opened, err := run.OpenUnit(ctx, flags, c.Unit)
+	opened, err := manage.Open(ctx, flags, c.Unit)
 	if err != nil {
 		return err
 	}

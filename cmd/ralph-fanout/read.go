@@ -7,7 +7,7 @@ import (
 	"os"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
-	"github.com/ralph-fanout/ralph-fanout/internal/run"
+	"github.com/ralph-fanout/ralph-fanout/internal/setup"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 )
@@ -25,7 +25,7 @@ type workspace struct {
 }
 
 func openWorkspace(ctx context.Context, flags config.Layer) (*workspace, error) {
-	repo, desk, err := run.Here(ctx)
+	repo, desk, err := setup.Here(ctx)
 	if err != nil {
 		return nil, err
 	}

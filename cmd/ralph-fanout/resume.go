@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/run"
+	"github.com/ralph-fanout/ralph-fanout/internal/sched"
+	"github.com/ralph-fanout/ralph-fanout/internal/setup"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
 )
 
@@ -15,5 +17,5 @@ type resumeCmd struct {
 }
 
 func (c *resumeCmd) Run(ctx context.Context, flags config.Layer) error {
-	return c.drive(ctx, run.Options{Mode: run.Resume, Flags: flags})
+	return c.drive(ctx, run.Options{Command: sched.Resume, Request: setup.Request{Flags: flags}})
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/run"
+	"github.com/ralph-fanout/ralph-fanout/internal/sched"
+	"github.com/ralph-fanout/ralph-fanout/internal/setup"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
 )
 
@@ -34,5 +36,5 @@ func (c *retryCmd) Run(ctx context.Context, flags config.Layer) error {
 	}
 	// As a setting it would be migrate's --limit, which cuts the plan and is kept.
 	delete(flags.Values, "limit")
-	return c.drive(ctx, run.Options{Mode: run.Retry, Units: c.Units, Retry: o, Flags: flags})
+	return c.drive(ctx, run.Options{Command: sched.Retry, Units: c.Units, Retry: o, Request: setup.Request{Flags: flags}})
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/run"
+	"github.com/ralph-fanout/ralph-fanout/internal/setup"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
+	"github.com/ralph-fanout/ralph-fanout/internal/source"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 )
 
@@ -17,5 +19,5 @@ type runCmd struct {
 }
 
 func (c *runCmd) Run(ctx context.Context, flags config.Layer) error {
-	return c.drive(ctx, run.Options{Source: state.Source{Command: run.Stories, Path: c.PRD}, Only: c.Only, Flags: flags})
+	return c.drive(ctx, run.Options{Request: setup.Request{Source: state.Source{Command: source.Stories, Path: c.PRD}, Flags: flags}, Only: c.Only})
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/run"
+	"github.com/ralph-fanout/ralph-fanout/internal/manage"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
@@ -16,7 +16,7 @@ type skipCmd struct {
 }
 
 func (c *skipCmd) Run(ctx context.Context, flags config.Layer) error {
-	r, abandoned, err := run.Skip(ctx, handOptions(flags), c.Units)
+	r, abandoned, err := manage.Skip(ctx, manageOptions(flags), c.Units)
 	if err != nil {
 		return err
 	}

@@ -46,7 +46,7 @@ type machine struct {
 	slots chan struct{}
 
 	mu   sync.Mutex
-	pace sched.Pace
+	pace sched.StartLimiter
 }
 
 // Serve runs attempts until it has drained. When ctx ends it interrupts them, and still sends their edits back.

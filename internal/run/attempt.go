@@ -4,152 +4,134 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
-	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/agent/prompt"
 	"github.com/ralph-fanout/ralph-fanout/internal/gate"
 	"github.com/ralph-fanout/ralph-fanout/internal/sched"
-	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
-	"github.com/ralph-fanout/ralph-fanout/internal/tasks/checklist"
-	"github.com/ralph-fanout/ralph-fanout/internal/tasks/ralph"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
 	"github.com/ralph-fanout/ralph-fanout/worker"
 	"github.com/ralph-fanout/ralph-fanout/worktree"
 )
 
-// An openAttempt is one that a worker has.
+// workers is what the loop knows of the attempts in flight.
+type workers struct {
+	jobs chan worker.Job
+	// open has the running attempts, by key.
+	open map[string]openAttempt
+	// agentStarted says that a fault of the set-up is no longer a refusal.
+	agentStarted bool
+	// prepared is how many worktrees have been asked for ahead of need.
+	prepared int
+	// red are the gates that failed at the baseline of a run that may start red.
+	red []worker.Failure
+	// lineEnds are the kinds that we have given the remedy for.
+	lineEnds []string
+}
+
 type openAttempt struct {
 	unit   *state.Unit
 	cancel context.CancelFunc
+}
+
+// track notes that u's latest attempt is in flight, and returns its context and request.
+func (l *loop) track(u *state.Unit, since time.Time) (context.Context, worker.Request) {
+	ctx, cancel := context.WithCancel(l.work)
+	l.workers.open[u.Last().Key] = openAttempt{u, cancel}
+	l.live.Workers[u.ID] = view.Activity{Stage: string(worker.StagePrepare), Since: since}
+	return ctx, l.Setup.Request(u, l.Run.Tip)
+}
+
+// runBeside runs an attempt that takes no worker's place.
+func (l *loop) runBeside(ctx context.Context, request worker.Request, run func(context.Context, worker.Request, func(worker.Progress)) (worker.Result, error)) {
+	l.background.Go(func() {
+		result, err := run(ctx, request, func(p worker.Progress) { l.post(func() { l.progress(request.Key, p) }) })
+		l.post(func() { l.ended(request.Key, result, err) })
+	})
 }
 
 // begin records a new attempt at u and returns it for a worker.
 func (l *loop) begin(u *state.Unit, share float64) worker.Job {
 	// The time keeps keys apart from those of a run that `clean` has removed.
 	key := fmt.Sprintf("%d-%x", l.Run.Keys+1, time.Now().Unix())
-	a, rung := l.staff(u, l.policy, l.world.Allowance.Agent)
+	a, rung := l.Setup.AgentFor(u, l.policy(), l.world.Allowance.Agent)
 	var delay time.Duration
 	if rung != state.Codemod {
-		delay = l.pace.Started(a.Name, len(l.Run.Running), wallClock())
+		delay = l.limiter.Started(a.Name, len(l.Run.Running), wallClock())
 	}
-	l.record(state.Event{Begin: &state.Begin{Unit: u.ID, Key: key, Base: l.Run.Tip, Agent: a.Name, Rung: rung, Site: l.site(), BudgetUSD: sched.Cap(u, l.policy, share)}})
-	ctx, cancel := context.WithCancel(l.work)
-	l.open[key] = openAttempt{u, cancel}
-	l.live.Workers[u.ID] = view.Activity{Stage: string(worker.StagePrepare), Since: time.Now()}
+	l.record(state.Event{Begin: &state.Begin{Unit: u.ID, Key: key, Base: l.Run.Tip, Agent: a.Name, Rung: rung, Site: l.site(), BudgetUSD: sched.Cap(u, l.policy(), share)}})
 
-	request := l.request(u)
+	ctx, request := l.track(u, time.Now())
 	request.Prior, request.SkipAgent, request.SkipIfDone = u.Prior, u.AgentDone, !u.Redo
 	if u.AgentDone && u.Unclaimed && request.Iteration != nil {
 		request.SkipAgent, request.Iteration.Unclaimed = false, true
 	}
 	request.Agent, request.BudgetUSD, request.Delay = a, u.Last().BudgetUSD, delay
-	parts := l.promptParts(u, request)
-	request.Prompt = prompt.Build(parts)
-	if l.verifies(u, a) {
-		request.Verifier = &worker.Verifier{Agent: l.verifierFor(a), Task: prompt.Claim(parts), Criteria: l.units[u.ID].Criteria}
-	}
+	parts, warning := l.env.Host.PromptParts(l.Setup, u, request, l.workers.red)
+	l.warn(warning)
+	request.Prompt, request.Verifier = prompt.Build(parts), l.Setup.Verifier(u, a, func() string { return prompt.Claim(parts) })
 	return worker.Job{Context: ctx, Request: request}
 }
 
-// request describes u's latest attempt, without what only starting it needs.
-func (s *Session) request(u *state.Unit) worker.Request {
-	last, planned := u.Last(), s.units[u.ID]
-	r := worker.Request{Key: last.Key, Ref: s.refs() + last.Key, Base: last.Base, Unit: u.ID, Files: u.Files, Attempt: u.Attempts,
-		Checks: s.checks(planned), MustChange: u.Kind != state.Files && u.Landing == ""}
-	r.Checks.Inherited = u.Inherited
-	if s.Settings.Hooks {
-		r.Subject, r.Checks.Hooks, r.Checks.Protect = s.subject(u), true, append(s.hookGuards(), r.Checks.Protect...)
-	}
-	r.Notes, r.Drop = s.ownFiles(u)
-	if u.Kind == state.Loop {
-		r.Iteration = &worker.Iteration{Promise: s.Settings.Promise, Path: u.ID, Task: planned.Task}
-		if u.Ticked != nil {
-			r.Iteration.Task = checklist.Set(planned.Task, u.Ticked)
-		}
-	}
-	return r
-}
-
-// ownFiles returns where a worktree has progress.txt, and the paths whose changes are no part of u's work.
-func (s *Session) ownFiles(u *state.Unit) (notes string, drop []string) {
-	notes = ralph.ProgressName
-	if filepath.IsLocal(s.source.progress()) {
-		notes = s.source.progress()
-	}
-	drop = []string{notes, ralph.ProgressName, config.FileName}
-	if u.Kind == state.Story {
-		drop = append(drop, s.spec.Path, filepath.Join(filepath.Dir(s.spec.Path), ralph.LastBranchName))
-	}
-	return notes, drop
-}
-
 func (l *loop) progress(key string, p worker.Progress) {
-	id := l.open[key].unit.ID
+	id := l.workers.open[key].unit.ID
 	now := l.live.Workers[id]
 	if now.Stage != string(p.Stage) {
 		now.Stage, now.StageSince = string(p.Stage), time.Now()
 		if p.Stage == worker.StageAgent {
-			l.planProofs(l.open[key].unit)
+			l.planProofs(l.workers.open[key].unit)
 		}
 	}
 	now.Action, now.Usage, now.Machine = p.Action, p.Usage, p.Machine
 	l.live.Workers[id] = now
-	if l.pace.Saw(p.Windows, wallClock()); len(p.Windows) > 0 {
+	if l.limiter.Saw(p.Windows, wallClock()); len(p.Windows) > 0 {
 		l.live.Windows = p.Windows
 	}
-	l.agentStarted = l.agentStarted || p.Stage == worker.StageAgent
+	l.workers.agentStarted = l.workers.agentStarted || p.Stage == worker.StageAgent
 }
 
 // ended records an attempt's result and moves its unit on.
 func (l *loop) ended(key string, result worker.Result, err error) {
-	u := l.open[key].unit
-	l.open[key].cancel()
-	delete(l.open, key)
-	l.world.Took.Attempt = (l.world.Took.Attempt + time.Since(u.Last().Started)) / 2
+	u := l.workers.open[key].unit
+	l.workers.open[key].cancel()
+	delete(l.workers.open, key)
 	delete(l.live.Workers, u.ID)
-	l.spareUnit(&result, u.Last().Agent == "")
-	l.escaped(u.ID, result)
+	l.world.Took.Attempt = (l.world.Took.Attempt + time.Since(u.Last().Started)) / 2
+	if result.Outcome == worker.Failed && !result.Failure.Headway {
+		if full := l.env.Host.DiskFull(result.Failure); full != nil {
+			l.stopStarting(sched.OnError(full))
+			result = sched.Blameless(u, result)
+		}
+	}
+	warnings, pause := sched.Escaped(l.Run, u.ID, result.Escaped)
+	l.Warnings = append(l.Warnings, warnings...)
+	l.stopLanding(pause)
 	l.warnOfLineEnds(u.ID, result)
 	if result.Outcome == worker.Passed {
 		l.planProofs(u) // a fleet may not have told of its agent's start
 	}
-	move := sched.AfterAttempt(u, result)
 	if u.Rung() != state.Codemod && u.Rung() != state.Hand || result.Stopped != "" {
-		l.pace.Ended(u.Last().Agent, result, wallClock(), rand.Float64())
+		l.limiter.Ended(u.Last().Agent, result, wallClock(), rand.Float64())
 	}
-	switch {
-	case err != nil:
-		l.halt(failure(err))
-		if setup, ok := errors.AsType[*worktree.SetupError](err); ok && !l.agentStarted && l.refusal == nil {
-			l.refusal = Refusal{fmt.Errorf("%w%s", err, l.differences(l.ctx, worktree.Work, setup.Command+"\n"+setup.Output))}
-		}
-	case result.Outcome == worker.Refused:
-		l.halt(&state.Stop{State: state.Paused, Reason: state.PauseAgent, Detail: result.Failure.Reason})
-	case result.Outcome == worker.Overage:
-		l.halt(&state.Stop{State: state.Paused, Reason: state.PauseOverage, Detail: result.Failure.Reason})
-	case result.Outcome == worker.Passed && u.Last().BudgetUSD > 0 && result.CostUSD == nil && result.InputTokens > 0:
-		// opencode knows the price of some models only, which shows no sooner than this.
-		l.halt(&state.Stop{State: state.Paused, Reason: state.PauseAgent,
-			Detail: "The budget cannot be kept, since the agent reported no cost; give its dollars per million input and output tokens, as in --price 1.25,10."})
-	case result.Outcome == worker.Failed:
-		move = sched.AfterFailure(u, l.policy, signed(result.Failure), result.Dollars())
-	case result.Outcome == worker.OverBudget:
-		// Running out of its share of the run's budget is not the unit's fault, unless it bought nothing.
-		if l.policy.BudgetUSD == 0 || result.Dollars() == 0 || sched.Exhausted(u, l.policy, result.Dollars()) {
-			move = sched.AfterFailure(u, l.policy, state.Failure{Failure: result.Failure}, result.Dollars())
+	ending := sched.AfterResult(u, l.policy(), result, signed(result.Failure).Signature)
+	if err != nil {
+		ending = sched.Ending{Move: sched.AfterAttempt(u, result), Pause: sched.OnError(err)}
+		if failed, ok := errors.AsType[*worktree.SetupError](err); ok && !l.workers.agentStarted && l.refusal == nil {
+			l.refusal = Refusal{fmt.Errorf("%w%s", err, l.env.Host.Differences(l.ctx, worktree.Work, failed.Command+"\n"+failed.Output))}
 		}
 	}
+	l.stopStarting(ending.Pause)
 	result.Failure = worker.Failure{} // the move has it
-	e := state.Event{End: &state.End{Unit: u.ID, Result: result}, Move: &move}
+	e := state.Event{End: &state.End{Unit: u.ID, Result: result}, Move: &ending.Move}
 	if result.Outcome == worker.Passed && len(result.Found) > 0 {
-		e.Found, l.approach.gates, l.approach.gatesFrom = result.Found, result.Found, fromFirstUnit
-		l.policy = l.Session.policy()
-		l.Notes = append(l.Notes, fmt.Sprintf("Gates detected from the result of %s, which passed them; they hold for the rest of the run: %s",
+		e.Found, l.Setup = result.Found, l.Setup.WithFoundGates(result.Found)
+		l.note(fmt.Sprintf("Gates detected from the result of %s, which passed them; they hold for the rest of the run: %s",
 			text.Name(u.ID), text.Line(strings.Join(result.Found, "; "))))
 	}
 	l.record(e)
@@ -163,5 +145,41 @@ func signed(f worker.Failure) state.Failure {
 	return state.Failure{Failure: f, Signature: gate.Signature(f.Reason + "\n" + f.Output)}
 }
 
-// wallClock drops the monotonic reading, which stands still while a laptop sleeps.
-func wallClock() time.Time { return time.Now().Round(0) }
+// warnOfLineEnds warns that every line of some files has changed. Only the first such unit gets the remedy.
+func (l *loop) warnOfLineEnds(unit string, result worker.Result) {
+	for _, to := range []string{"CRLF", "LF"} {
+		names := slices.DeleteFunc(slices.Sorted(maps.Keys(result.LineEnds)), func(name string) bool { return result.LineEnds[name] != to })
+		if len(names) == 0 {
+			continue
+		}
+		warning := fmt.Sprintf("%s changed every line end to %s in %s.", text.Name(unit), to, text.List(names))
+		if !slices.Contains(l.workers.lineEnds, to) {
+			l.workers.lineEnds = append(l.workers.lineEnds, to)
+			warning += " If that was not meant, " + lineEndRemedies[to]
+		}
+		l.Warnings = append(l.Warnings, warning)
+	}
+}
+
+var lineEndRemedies = map[string]string{
+	"CRLF": "commit `* text=auto` in .gitattributes (core.autocrlf does not count here), or convert them back with --fix 'dos2unix {files}'.",
+	"LF":   "have the agent keep them, or convert them back with --fix 'unix2dos {files}'.",
+}
+
+// longestAgent is the longest that an agent in flight has been running.
+func (l *loop) longestAgent() (longest time.Duration) {
+	for _, activity := range l.live.Workers {
+		if activity.Stage == string(worker.StageAgent) {
+			longest = max(longest, time.Since(activity.StageSince))
+		}
+	}
+	return longest
+}
+
+// prepareWorktrees has n worktrees made in the background.
+func (l *loop) prepareWorktrees(n int) {
+	if tip := l.Run.Tip; n > l.workers.prepared && l.env.Fleet == nil {
+		l.workers.prepared = n
+		l.background.Go(func() { l.env.Local.Prepare(l.work, tip, n) })
+	}
+}

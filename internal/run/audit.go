@@ -2,14 +2,10 @@ package run
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/gate/finding"
 	"github.com/ralph-fanout/ralph-fanout/internal/sched"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
-	"github.com/ralph-fanout/ralph-fanout/internal/text"
 	"github.com/ralph-fanout/ralph-fanout/worker"
 )
 
@@ -26,36 +22,30 @@ func (l *loop) noteKept(paths []string) {
 
 // tipGates are the gates that the tip has passed and that need no unit. since is where they began to hold.
 func (l *loop) tipGates() (commands []string, since string) {
-	landed := l.Run.In(state.Landed)
-	last := landed[len(landed)-1]
-	if last.Kind != state.Before && last.Kind != state.After {
-		return l.sharedGates(), l.Run.Base
+	s, tip, step := l.Setup, l.Run.Tip, sched.AuditedStep(l.Run)
+	if step == nil {
+		return s.SharedGates(tip), l.Run.Base
 	}
-	// The steps around a migration have gates of their own, and may leave the run's red.
-	scopeOf := l.scopesAtTip()
-	return slices.DeleteFunc(l.checks(l.units[last.ID]).Gates, func(command string) bool { return scopeOf(command).Sure }), last.Landing
+	scopeOf := s.ScopesAt(tip)
+	return slices.DeleteFunc(s.Checks(s.Unit(step.ID), tip).Gates, func(command string) bool { return scopeOf(command).Sure }), step.Landing
 }
 
 // startAudit runs the trials that sched.Audit asks for, in the merger's turn.
 func (l *loop) startAudit() {
 	commands, since := l.tipGates()
-	tip, kept, earlier := l.Run.Tip, l.Run.Kept, l.Run.Audit
+	tip, kept, earlier, timeout := l.Run.Tip, l.Run.Kept, l.Run.Audit, l.Setup.Settings.GateTimeout
 	l.onMerger("auditing", func(ctx context.Context) (func(), error) {
-		log, err := l.repo.Log(ctx, since, tip, "")
-		commits := []string{since}
-		for _, c := range log {
-			commits = append(commits, c.ID)
-		}
+		commits, err := l.env.Branch.Commits(ctx, since, tip)
 		var first *worker.Failure
-		verdict := sched.Audit(kept, earlier, commits, func(t sched.Trial) bool {
+		verdict := sched.Audit(kept, earlier, append([]string{since}, commits...), func(t sched.Trial) bool {
 			if err != nil {
 				return true // which ends the search
 			}
 			var failure *worker.Failure
-			_, failure, err = l.local.Verify(ctx, worker.Verification{Commit: t.Commit, Fresh: t.Fresh, Without: t.Without,
-				Gates: asGates(commands), Timeout: l.Settings.GateTimeout, OnGate: l.onGate})
+			_, failure, err = l.env.Local.Verify(ctx, worker.Verification{Commit: t.Commit, Fresh: t.Fresh, Without: t.Without,
+				Gates: asGates(commands), Timeout: timeout, OnGate: l.onGate})
 			if failure != nil && err == nil {
-				err = l.diskFull(*failure)
+				err = l.env.Host.DiskFull(*failure)
 			}
 			if first == nil {
 				first = failure
@@ -74,27 +64,7 @@ func (l *loop) audited(v sched.Verdict, failure *worker.Failure) {
 	if v.Flaky {
 		e.Flaky = failure.Gate
 	}
-	if l.record(e); v.Passed {
-		return
+	if l.record(e); !v.Passed {
+		l.stopLanding(sched.AuditPause(l.Run, v, *failure))
 	}
-	r := l.Run
-	lines := []string{fmt.Sprintf("%s at the tip of %s (%.10s), which failed twice in a new worktree", failure.Reason, r.Branch, r.Tip)}
-	if failure.Output != "" {
-		lines[0] += ":\n" + text.Indent(finding.Brief(failure.Output, 30, 4000), "    ")
-	}
-	switch i := slices.IndexFunc(r.Units, func(u *state.Unit) bool { return u.Landing == v.FirstBad }); {
-	case v.FirstBad == r.Base:
-		lines = append(lines, fmt.Sprintf("It fails there without any unit's work too (%.10s).", r.Base))
-	case i < 0:
-		lines = append(lines, fmt.Sprintf("The first bad commit is %.10s, which no unit made.", v.FirstBad))
-	default:
-		lines = append(lines, fmt.Sprintf("The first bad unit is %s (%.10s).", text.Name(r.Units[i].ID), v.FirstBad))
-	}
-	if len(v.Caches) > 0 {
-		lines = append(lines, "The cache at fault is "+text.List(v.Caches)+": the gates passed only with what an earlier commit left there. "+
-			"If --keep names it, take it out; if not, have the gate delete it first.")
-	} else {
-		lines = append(lines, "No one cache explains it; the merger's worktree kept "+text.List(r.Kept)+".")
-	}
-	l.freeze(&state.Stop{State: state.Paused, Reason: state.PauseAudit, Detail: strings.Join(lines, "\n")})
 }

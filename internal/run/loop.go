@@ -1,23 +1,22 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"os"
+	"fmt"
+	"slices"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/git"
 	"github.com/ralph-fanout/ralph-fanout/internal/sched"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
-	"github.com/ralph-fanout/ralph-fanout/internal/text"
 	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
+	"github.com/ralph-fanout/ralph-fanout/merge"
 	"github.com/ralph-fanout/ralph-fanout/worker"
 )
-
-const tickEvery = 500 * time.Millisecond
 
 // A loop is the goroutine that owns the run. Other goroutines reach it only through post.
 type loop struct {
@@ -30,94 +29,60 @@ type loop struct {
 	// for the workers and the merger, and interrupt ends it.
 	ctx, work context.Context
 	interrupt context.CancelFunc
+	// background is what runs beside the workers and the merger.
+	background sync.WaitGroup
 
-	// What decisions rest on.
+	world   sched.World
+	limiter *sched.StartLimiter
+	// orders are `land` and `skip`, still to be carried out.
+	orders []state.Order
+	// refusal is a fault of the set-up that showed before any agent had started.
+	refusal error
+	live    view.Live
 
-	policy   sched.Policy
-	pace     *sched.Pace
-	world    sched.World
-	watch    sourceWatch
-	checkout checkoutWatch
-	// agentStarted says that a fault of the set-up is no longer a refusal.
-	agentStarted bool
-	refusal      error
-
-	// The workers.
-
-	jobs chan worker.Job
-	// open maps the running attempts' keys to their units.
-	open map[string]openAttempt
-	// prepared is how many worktrees have been asked for ahead of need.
-	prepared  int
-	preparing sync.WaitGroup
-	tidied    fleetWatch
-
-	// The merger.
-
-	merges      chan func()
-	cancelMerge context.CancelFunc
-	mergerJob   state.MergerJob
-	proof       openProof
-
-	// What prompts are made from.
-
-	// red are the gates that failed at the baseline of a run that may start red.
-	red []worker.Failure
-	// patterns and recent are the learnings in progress.txt.
-	patterns, recent []string
-	examples         examples
-
-	// What views are told.
-
-	live view.Live
-	// published is the live state as other processes last got it.
-	published []byte
-}
-
-// Commit makes the session's start durable and visible to other processes. It comes before Drive.
-func (s *Session) Commit() error {
-	_ = os.Remove(s.Store.Live(s.Run.ID)) // an earlier process's
-	if err := errors.Join(s.archive(), s.saveSite()); err != nil {
-		return err
-	}
-	return s.journal.Sync()
+	workers workers
+	merger  mergerState
+	watch   sourceWatch
 }
 
 // Drive runs the session until the run is finished or paused, or ctx ends. The
 // error is a Refusal, or says that even the pause could not be journalled.
 func (s *Session) Drive(ctx context.Context, observer Observer) error {
-	l := &loop{Session: s, observer: observer, policy: s.policy(), pace: s.newPace(), ctx: context.WithoutCancel(ctx),
-		world: sched.World{Unchecked: true}, live: view.Live{Workers: map[string]view.Activity{}},
-		inbox: make(chan func(), 256), jobs: make(chan worker.Job, s.Settings.Jobs), merges: make(chan func(), 1), open: map[string]openAttempt{}, watch: sourceWatch{stale: true}}
+	jobs := s.Setup.Settings.Jobs
+	l := &loop{Session: s, observer: observer, inbox: make(chan func(), 256), ctx: context.WithoutCancel(ctx), orders: s.options.Orders,
+		world: sched.World{NeedsBaseline: true, StopAfter: s.stopAfter}, limiter: sched.NewStartLimiter(s.Setup.StartLimits(), s.Run),
+		live: view.Live{Workers: map[string]view.Activity{}}, watch: sourceWatch{stale: true},
+		workers: workers{jobs: make(chan worker.Job, jobs), open: map[string]openAttempt{}}, merger: mergerState{jobs: make(chan func(), 1)}}
+	l.limiter.Saw(s.Run.Windows, wallClock()) // or each resume would start a round past --max-usage
 	l.work, l.interrupt = context.WithCancel(l.ctx)
 	defer l.dropProof()
-	defer l.preparing.Wait()
+	defer l.background.Wait()
 	defer l.interrupt()
-	s.onGate = func(g worker.Gate) {
-		kept := s.pool.Kept()
-		l.post(func() { l.mergerGate(g.Command); l.noteKept(kept) })
-	}
 
+	var runner worker.Runner = s.env.Local
+	if s.env.Fleet != nil {
+		runner = s.env.Fleet
+	}
 	rendering, stopRendering := context.WithCancel(l.ctx)
 	var group errgroup.Group
 	group.Go(func() error { return observer.Render(rendering) })
 	group.Go(func() error {
-		worker.Serve(l.jobs, worker.PoolOptions{Runner: s.runner(), Jobs: s.Settings.Jobs,
+		worker.Serve(l.workers.jobs, worker.PoolOptions{Runner: runner, Jobs: jobs,
 			OnProgress: func(key string, p worker.Progress) { l.post(func() { l.progress(key, p) }) },
 			OnResult:   func(key string, r worker.Result, err error) { l.post(func() { l.ended(key, r, err) }) },
 		})
 		return nil
 	})
 	group.Go(func() error {
-		for job := range l.merges {
+		for job := range l.merger.jobs {
 			job()
 		}
 		return nil
 	})
 	group.Go(func() error {
 		defer stopRendering()
-		defer close(l.merges)
-		defer close(l.jobs)
+		defer close(l.merger.jobs)
+		defer close(l.workers.jobs)
 		return l.drive(ctx.Done())
 	})
 	return group.Wait()
@@ -126,21 +91,13 @@ func (s *Session) Drive(ctx context.Context, observer Observer) error {
 func (l *loop) post(f func()) { l.inbox <- f }
 
 func (l *loop) drive(signal <-chan struct{}) error {
-	ticker := time.NewTicker(tickEvery)
+	ticker := time.NewTicker(l.env.Tick)
 	defer ticker.Stop()
-	l.scanCheckout(l.ctx)
+	l.env.Host.Start()
 	l.attach()
 	for {
 		if stop := l.step(); stop != nil {
-			l.lastLookAtCheckout()
-			l.record(state.Event{Stop: stop})
-			if err := l.journal.Sync(); err != nil {
-				return err
-			}
-			l.follow()
-			l.dropRefs()
-			l.leaveFleet()
-			return l.refusal
+			return l.finish(stop)
 		}
 		if l.again {
 			l.again = false
@@ -151,13 +108,12 @@ func (l *loop) drive(signal <-chan struct{}) error {
 			f()
 		case <-ticker.C:
 			l.observer.Tick(l.Run, l.live)
-			l.publish()
-			l.warm()
-			l.watchCheckout()
-			l.watchFleet()
+			l.take(l.env.Host.Tick(l.work, l.live))
+			l.prepareWorktrees(sched.WorktreesAhead(l.Run, l.policy(), l.longestAgent()))
 		case <-signal:
 			signal = nil
-			l.abort(&state.Stop{State: state.Interrupted})
+			l.world.Stop = &state.Stop{State: state.Interrupted}
+			l.cancelAll(l.world.Stop)
 		}
 		// Whatever else has arrived shares one decision and one sync of the journal.
 		for range len(l.inbox) {
@@ -169,27 +125,25 @@ func (l *loop) drive(signal <-chan struct{}) error {
 // step decides, journals, and only then acts. It returns how the run ends, once it does.
 func (l *loop) step() *state.Stop {
 	l.takeOrders()
-	l.world.Held = !l.replan()
-	if l.approach.ungated() && len(l.Run.Queue) > 0 && len(l.units[l.Run.Queue[0].ID].Gates) == 0 {
-		l.freeze(&state.Stop{State: state.Paused, Reason: state.PauseGates,
-			Detail: "The project still has no gates, so nothing has checked the work of " + text.Name(l.Run.Queue[0].ID) + ". It is kept, and has not landed."})
+	l.world.Replanning = !l.replan()
+	if l.Setup.Gates.ToBeFound() {
+		l.stopLanding(sched.Ungated(l.Run, func(id string) bool { return len(l.Setup.Unit(id).Gates) > 0 }))
 	}
-	absent := false
-	if !l.world.Merging && !l.world.Frozen {
-		branch, err := l.followBranch(l.ctx, false)
-		absent, l.world.Unchecked = branch.absent, l.world.Unchecked || branch.moved
-		l.watch.stale = l.watch.stale || branch.moved
-		if err != nil {
-			l.freeze(failure(err))
-		} else if branch.squashed != nil {
-			l.freeze(branch.squashed)
+	hasBranch := true
+	if !l.world.Merging && !l.world.NoLanding {
+		moved, exists, pause, err := l.followBranch(l.ctx, false)
+		hasBranch, l.world.NeedsBaseline, l.watch.stale = exists, l.world.NeedsBaseline || moved, l.watch.stale || moved
+		if l.stopLanding(pause); err != nil {
+			l.stopLanding(sched.OnError(err))
 		}
 	}
 	l.obey()
 	d := l.decide()
-	if absent && (len(d.Start)+len(d.Merge) > 0 || d.Baseline && len(l.baselineGates()) == 0) {
-		if err := l.createBranch(l.ctx); err != nil && !errors.Is(err, git.ErrMoved) {
-			l.freeze(failure(err))
+	// The branch is made only once there is work for it, so that a run which is
+	// refused at its baseline leaves none stuck at the commit that failed.
+	if !hasBranch && (len(d.Start)+len(d.Merge) > 0 || d.Baseline && len(l.baselineGates()) == 0) {
+		if err := l.env.Branch.Create(l.ctx, l.Run); err != nil && !errors.Is(err, merge.ErrMoved) {
+			l.stopLanding(sched.OnError(err))
 		}
 		return l.step()
 	}
@@ -197,37 +151,115 @@ func (l *loop) step() *state.Stop {
 	for _, u := range d.Start {
 		jobs = append(jobs, l.begin(u, d.ShareUSD))
 	}
-	synced := l.journal.Sync()
+	synced := l.env.Journal.Sync()
 	if synced != nil {
 		// The jobs find their context ended, and report back without starting an agent.
-		l.abort(failure(synced))
+		l.cancelAll(sched.OnError(synced))
 	}
 	for _, job := range jobs {
-		l.jobs <- job
+		l.workers.jobs <- job
 	}
-	if d.Baseline {
-		l.startBaseline()
-	}
-	if len(d.Merge) > 0 {
-		l.startMerge(d.Merge)
-	}
-	if d.Prove != nil {
-		l.startProof(*d.Prove)
-	}
-	if d.Audit {
-		l.startAudit()
-	}
-	if d.ProveMerged {
-		l.proveMerged()
-	}
+	l.startGates(d)
 	if d.Stop != nil {
 		l.watch.due = time.Time{}
 	}
 	if synced == nil {
-		l.follow()
+		l.publish()
 	}
 	if d.Stop == nil {
 		return nil
 	}
 	return l.awaitSource(d.Stop)
 }
+
+// decide asks the scheduler, and records the forecast and the waits that its answer rests on.
+func (l *loop) decide() sched.Decision {
+	r := l.Run
+	if sched.ForecastDue(r, l.policy()) {
+		l.record(state.Event{Forecast: new(sched.Project(r, l.Shape().SpeedUp))})
+		l.Notes = append(l.Notes, view.Forecast(r))
+	}
+	allowance := l.limiter.Allow(len(r.Running), wallClock())
+	if was := l.world.Allowance; was != nil && was.Agent != allowance.Agent && allowance.Starts > 0 {
+		l.Notes = append(l.Notes, fmt.Sprintf("%s takes over from %s.", allowance.Agent, was.Agent))
+	}
+	l.world.Allowance, l.world.Now = &allowance, wallClock()
+	d := sched.Next(r, l.policy(), l.world)
+	var wait state.Wait
+	if d.Waiting {
+		wait = allowance.Wait
+	}
+	if wait.Reason != r.Wait.Reason || !wait.Until.Equal(r.Wait.Until) {
+		l.record(state.Event{Wait: &wait})
+		if wait.Reason != "" {
+			l.Notes = append(l.Notes, view.Waiting(wait))
+		}
+	}
+	return d
+}
+
+// publish lets everything that follows events follow, once they are durable.
+func (l *loop) publish() {
+	changes := l.changes
+	l.changes = nil
+	l.tell()
+	l.watch.stale = l.watch.stale || slices.ContainsFunc(changes, func(c state.Change) bool { return c.State == state.Landed })
+	l.failOn(l.env.Host.WriteProgress(changes))
+	l.markSource()
+	l.observer.Changed(l.Run, changes)
+}
+
+func (l *loop) tell() {
+	for _, note := range l.Notes {
+		l.observer.Note(note)
+	}
+	for _, warning := range l.Warnings {
+		l.observer.Warn(warning)
+	}
+	l.Notes, l.Warnings = nil, nil
+}
+
+func (l *loop) take(r Report) {
+	for _, write := range r.Writes {
+		l.record(state.Event{Outside: &write})
+	}
+	l.Notes, l.Warnings = append(l.Notes, r.Notes...), append(l.Warnings, r.Warnings...)
+}
+
+func (l *loop) finish(stop *state.Stop) error {
+	l.take(l.env.Host.BeforeStop(l.workers.agentStarted))
+	l.record(state.Event{Stop: stop})
+	if err := l.env.Journal.Sync(); err != nil {
+		return err
+	}
+	l.publish()
+	l.take(l.env.Host.AfterStop(l.work))
+	l.tell()
+	return l.refusal
+}
+
+// stopStarting lets what is in flight finish and land, and then ends the run with stop, unless that is nil. The first cause stands.
+func (l *loop) stopStarting(stop *state.Stop) { l.world.Stop = cmp.Or(l.world.Stop, stop) }
+
+// stopLanding is stopStarting that lands nothing more.
+func (l *loop) stopLanding(stop *state.Stop) {
+	l.stopStarting(stop)
+	l.world.NoLanding = l.world.NoLanding || stop != nil
+}
+
+// cancelAll is stopLanding that also interrupts what is in flight.
+func (l *loop) cancelAll(stop *state.Stop) {
+	l.stopLanding(stop)
+	l.interrupt()
+}
+
+// failOn stops starting for an error, if there is one, and warns at once since the run may be finishing anyway.
+func (l *loop) failOn(err error) {
+	if err != nil {
+		l.observer.Warn(err.Error())
+		l.stopStarting(sched.OnError(err))
+	}
+}
+
+// wallClock drops the monotonic reading, which stands still while a laptop sleeps.
+func wallClock() time.Time { return time.Now().Round(0) }

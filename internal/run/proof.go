@@ -22,31 +22,31 @@ type openProof struct {
 
 // planProofs journals the proofs before they are made, so that a crash loses none.
 func (l *loop) planProofs(u *state.Unit) {
-	for _, proof := range sched.NewProofs(l.Run, l.policy, u) {
+	for _, proof := range sched.NewProofs(l.Run, l.policy(), u) {
 		l.record(state.Event{Proof: &proof})
 	}
 }
 
 // startProof breaks a file on the tip and runs its unit's gates, beside the workers.
 func (l *loop) startProof(proof state.Proof) {
-	l.proof, l.world.Proof = openProof{Proof: proof}, sched.ProofRunning
+	l.merger.proof, l.world.Proof = openProof{Proof: proof}, sched.ProofRunning
 	var request worker.Request
 	if u := l.Run.Unit(proof.Unit); u != nil && slices.Contains(u.Files, proof.File) && u.Last() != nil {
-		request = l.request(u)
+		request = l.Setup.Request(u, l.Run.Tip)
 	}
 	if request.Base = l.Run.Tip; len(request.Checks.Gates)+len(request.Checks.MergeGates) == 0 {
 		l.endProof(state.ProofSkipped)
 		return
 	}
-	l.preparing.Go(func() {
-		broken, err := l.local.Break(l.work, request, proof.File)
+	l.background.Go(func() {
+		broken, err := l.env.Local.Break(l.work, request, proof.File)
 		if err != nil {
 			l.post(func() { l.proved(nil, err) })
 			return
 		}
 		failure, err := broken.Run(l.work, broken.Gates)
 		if failure == nil && err == nil && len(broken.MergeGates) > 0 {
-			l.post(func() { l.proof.broken, l.world.Proof = broken, sched.ProofAwaitsMerger })
+			l.post(func() { l.merger.proof.broken, l.world.Proof = broken, sched.ProofAwaitsMerger })
 			return
 		}
 		broken.Close()
@@ -56,8 +56,8 @@ func (l *loop) startProof(proof state.Proof) {
 
 // proveMerged runs the merge gates in the merger's turn, since they may not bear a second run beside them.
 func (l *loop) proveMerged() {
-	broken := l.proof.broken
-	l.proof.broken, l.world.Proof = nil, sched.ProofRunning
+	broken := l.merger.proof.broken
+	l.merger.proof.broken, l.world.Proof = nil, sched.ProofRunning
 	l.onMerger("proving the gates", func(context.Context) (func(), error) {
 		defer broken.Close()
 		// Not the job's context: that ends when a queued unit is recalled.
@@ -73,24 +73,24 @@ func (l *loop) proved(failure *worker.Failure, err error) {
 	case errors.Is(err, fs.ErrNotExist):
 		l.endProof(state.ProofSkipped)
 	case err != nil:
-		l.Warnings = append(l.Warnings, fmt.Sprintf("could not try whether a gate reads %s: %v", text.Name(l.proof.File), err))
+		l.Warnings = append(l.Warnings, fmt.Sprintf("could not try whether a gate reads %s: %v", text.Name(l.merger.proof.File), err))
 		l.endProof(state.ProofSkipped)
 	case failure != nil:
 		l.endProof(state.ProofRed)
 	default:
-		l.Warnings = append(l.Warnings, view.Unchecked(text.Name(l.proof.File))+"\nThe "+view.UncheckedCauses+".")
+		l.Warnings = append(l.Warnings, view.Unchecked(text.Name(l.merger.proof.File))+"\nThe "+view.UncheckedCauses+".")
 		l.endProof(state.ProofGreen)
 	}
 }
 
 func (l *loop) endProof(result state.ProofResult) {
-	l.proof.Result, l.world.Proof, l.again = result, sched.NoProof, true
-	l.record(state.Event{Proof: new(l.proof.Proof)})
+	l.merger.proof.Result, l.world.Proof, l.again = result, sched.NoProof, true
+	l.record(state.Event{Proof: new(l.merger.proof.Proof)})
 }
 
 // dropProof lets go of a proof that never got the merger's turn.
 func (l *loop) dropProof() {
-	if l.proof.broken != nil {
-		l.proof.broken.Close()
+	if l.merger.proof.broken != nil {
+		l.merger.proof.broken.Close()
 	}
 }

@@ -2,16 +2,13 @@ package run
 
 import (
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/sched"
+	"github.com/ralph-fanout/ralph-fanout/internal/source"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/planner"
 )
-
-// patience is how long a run that has nothing else to do waits for its source to be whole again.
-const patience = time.Minute
 
 // A sourceWatch is how far the loop has followed changes to its source.
 type sourceWatch struct {
@@ -30,10 +27,10 @@ type sourceWatch struct {
 // in force, which it is not while work that it cancels is still in flight.
 func (l *loop) replan() bool {
 	w := &l.watch
-	if l.source.changed() {
-		plan, err := l.source.plan(l.ctx, l.Run, l.Run.Base)
+	if l.Setup.Source.Changed() {
+		plan, err := l.Setup.Source.Plan(l.ctx, l.Run, l.Run.Base)
 		if err == nil {
-			err = l.checkPlaceholders(plan)
+			err = l.Setup.CheckTemplates(plan, l.Run.Tip)
 		}
 		if err != nil && w.broken == nil {
 			l.Warnings = append(l.Warnings, err.Error()+"\nGoing on with the stories as they last were, until it is put right.")
@@ -49,34 +46,18 @@ func (l *loop) replan() bool {
 		return false
 	}
 	l.Warnings = append(l.Warnings, w.next.Warnings...)
-	l.setPlan(*w.next, l.Run.Base)
+	l.Setup = l.Setup.WithPlan(*w.next, l.Run)
+	l.recordPlan(l.Run.Base)
 	l.followSource()
-	for _, m := range sched.Revive(l.Run, l.Run.Start.Approach) {
-		l.move(m)
-	}
-	l.policy, w.next, w.stale = l.Session.policy(), nil, true
+	l.move(sched.Revive(l.Run, l.Run.Start.Approach)...)
+	w.next, w.stale = nil, true
 	return true
 }
 
-// cancelOutdated interrupts the work on units that plan removes, rewords or marks
-// done, and reports whether any is in flight.
-func (l *loop) cancelOutdated(plan planner.Plan) bool {
-	current := map[string]bool{}
-	for _, u := range plan.Units {
-		if known := l.Run.Unit(u.ID); known != nil {
-			current[u.ID] = u.Wording == known.Wording && (!u.Done || known.Redo)
-		}
-	}
-	busy := false
-	for _, open := range l.open {
-		if !current[open.unit.ID] {
-			open.cancel()
-			busy = true
-		}
-	}
-	if l.world.Merging && slices.ContainsFunc(l.Run.Queue, func(u *state.Unit) bool { return !current[u.ID] }) {
-		l.cancelMerge()
-		busy = true
+// cancelOutdated interrupts the work that plan cancels, and reports whether any is in flight.
+func (l *loop) cancelOutdated(plan planner.Plan) (busy bool) {
+	for id := range sched.Outdated(l.Run, plan) {
+		busy = !l.recall(l.Run.Unit(id)) || busy
 	}
 	return busy
 }
@@ -87,41 +68,31 @@ func (l *loop) markSource() {
 	if !w.stale || w.broken != nil || w.next != nil || time.Now().Before(w.due) {
 		return
 	}
-	err := l.source.follow(l.Run)
-	if _, ok := l.source.(*prdSource); ok && err == nil {
-		// Each write means parsing the whole file, so in a very large one landings share a write.
-		w.due = time.Now().Add(time.Duration(len(l.Run.Units)/1000) * time.Second)
-		for _, u := range l.Run.Units {
-			if u.FalseMark {
-				l.record(state.Event{Unmarked: u.ID})
-			}
+	wait, err := l.Setup.Source.Follow(l.Run)
+	if w.stale = errors.Is(err, source.ErrEdited); err != nil {
+		if !w.stale {
+			l.failOn(err)
 		}
+		return
 	}
-	if w.stale = errors.Is(err, errEdited); err != nil && !w.stale {
-		l.observer.Warn(err.Error())
-		l.halt(failure(err))
+	w.due = time.Now().Add(wait)
+	if len(l.Setup.Written) == 0 {
+		return
+	}
+	for _, u := range l.Run.Units {
+		if u.FalseMark {
+			l.record(state.Event{Unmarked: u.ID})
+		}
 	}
 }
 
-// awaitSource holds back the end of a run whose source is half saved or has just
-// changed. It returns nil to wait.
+// awaitSource returns how the run ends, or nil to wait for its source.
 func (l *loop) awaitSource(stop *state.Stop) *state.Stop {
 	w := &l.watch
-	switch {
-	case l.world.Halt != nil:
-		if stop.State == state.Finished && l.world.Halt.Reason == state.PauseError {
-			return l.world.Halt
-		}
-		return stop
-	case l.source.changed():
-		l.again = true
-		return nil
-	case w.broken == nil:
-		return stop
-	case w.idle.IsZero():
+	if w.broken != nil && w.idle.IsZero() {
 		w.idle = time.Now()
-	case time.Since(w.idle) > patience:
-		return failure(w.broken)
 	}
-	return nil
+	changed := l.Setup.Source.Changed()
+	l.again = l.again || changed
+	return sched.HoldEnding(l.world, stop, sched.SourceState{Changed: changed, Broken: w.broken, Waited: time.Since(w.idle)})
 }

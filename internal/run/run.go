@@ -1,47 +1,29 @@
-// Package run drives a run: it records events, folds them, asks the scheduler
-// what is next and hands that to the workers and the merger. One goroutine owns
-// the state, and the policy is in package sched.
+// Package run drives a run: it records events, folds them, asks package sched what
+// is next and hands that to the workers and the merger. One goroutine owns the state.
 package run
 
 import (
 	"context"
 	"errors"
-	"io"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
+	"github.com/ralph-fanout/ralph-fanout/internal/sched"
+	"github.com/ralph-fanout/ralph-fanout/internal/setup"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
 )
 
-// A Mode is the command that takes over a run.
-type Mode int
-
-const (
-	// Begin starts a run on a source, or carries it on.
-	Begin Mode = iota
-	// Resume carries on the latest run, past whatever paused it.
-	Resume
-	// Retry gives units of the latest run their attempts again.
-	Retry
-	// byHand carries out `land` or `skip`, and starts no agent.
-	byHand
-)
-
 // Options say which run to drive and how.
 type Options struct {
-	Mode Mode
-	// Source is for Begin. Its folder and filters are filled in from the settings.
-	Source state.Source
+	Command sched.Command
+	setup.Request
 	// Units are for Retry; none means the failed ones.
 	Units []string
 	Retry RetryOptions
 	// Only limits Begin to these units and what they need.
-	Only   []string
-	Flags  config.Layer
+	Only []string
+	// Orders are for Manual.
+	Orders []state.Order
 	DryRun bool
-	Stdin  io.Reader
-	// Choose asks the user to pick one of options. It is nil when nobody is there.
-	Choose func(question string, options []string) (string, error)
 }
 
 // An Observer shows a run. Its methods, but for Render, are called from the

@@ -1,239 +1,136 @@
 package run
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"os"
+	"reflect"
 	"slices"
-	"sync/atomic"
 	"time"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/fleet"
-	"github.com/ralph-fanout/ralph-fanout/internal/gate"
-	"github.com/ralph-fanout/ralph-fanout/internal/git"
-	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
+	"github.com/ralph-fanout/ralph-fanout/internal/sched"
+	"github.com/ralph-fanout/ralph-fanout/internal/setup"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
-	"github.com/ralph-fanout/ralph-fanout/merge"
+	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
 	"github.com/ralph-fanout/ralph-fanout/planner"
-	"github.com/ralph-fanout/ralph-fanout/worker"
-	"github.com/ralph-fanout/ralph-fanout/worktree"
 )
 
 // A Session is one process's turn at a run.
 type Session struct {
-	Run      *state.Run
-	Settings config.Resolved
-	Store    state.Store
-	// Notes and Warnings are what Open has to tell the user.
+	Run   *state.Run
+	Setup *setup.Setup
+	// Notes and Warnings are what has yet to be told to the user.
 	Notes, Warnings []string
 
-	// What was asked for.
-
-	options    Options
-	flags, env config.Layer
-	spec       state.Source
-	source     source
-	plan       planner.Plan
-	units      map[string]*planner.Unit
-	approach   approach
-	// scopes tells the gates that depend on their unit from those that do not.
-	scopes gate.Scopes
-	// payers caches what pays for each agent.
-	payers map[string]string
-
-	// What Open found.
-
-	repo *git.Repo
-	// inside is the open worktree that the command was typed in, if any.
-	inside worktree.Desk
-	// start is where the branch begins if it does not exist, and head its tip when the session opened.
-	start, head string
-	// hooksDir and hookScripts are set under --hooks.
-	hooksDir    string
-	hookScripts []string
-	// retryHasCanaries says that a retry is large enough to try a few units first.
-	retryHasCanaries bool
-	// diskWasFull says that the run had paused for that.
-	diskWasFull bool
-
-	// The record.
-
-	lock    *os.File
-	journal *state.Journal
+	options Options
+	env     Env
+	close   func()
 	// changes are journalled and not yet acted on.
 	changes []state.Change
-	// orders are `land` and `skip`, still to be obeyed. rest is how a session that is only for them ends.
-	orders []state.Order
-	rest   *state.Stop
-
-	// What does the work.
-
-	pool  *worktree.Pool
-	local *worker.Local
-	queue *merge.Queue
-	// fleet is set when the attempts run on other machines.
-	fleet *fleet.Runner
-	// gates is what the merger's verification runs, by id. Only the merger uses it.
-	gates map[string]worker.Gate
-	// verifyTook is how long the merger's last passing verification took.
-	verifyTook atomic.Int64
-	// onGate is told of each gate that the merger starts.
-	onGate func(worker.Gate)
+	// noCanaries is set for a retry that is too small to try a few units first.
+	noCanaries bool
+	// stopAfter is the state to restore once land or skip is done.
+	stopAfter *state.Stop
 }
 
-// Open checks everything that can be checked without starting an agent, and
-// readies the run in memory. The caller must Close the session.
-func Open(ctx context.Context, o Options) (*Session, error) {
-	repo, desk, err := Here(ctx)
-	if err != nil {
-		return nil, err
+// New takes the run r from where its last process left it to this one's start, in memory.
+func New(ctx context.Context, o Options, resolved *setup.Setup, r *state.Run, env Env) (*Session, error) {
+	s := &Session{Run: r, Setup: resolved, Notes: slices.Clone(resolved.Notes), options: o, env: env, close: func() {}}
+	if r.ID == "" {
+		s.record(state.Event{Open: new(resolved.ID)})
 	}
-	s := &Session{options: o, repo: repo, inside: desk, payers: map[string]string{}, Store: state.Store(repo.StateDir())}
-	if err := s.open(ctx); err != nil {
-		s.Close()
-		return nil, err
-	}
-	return s, nil
+	s.recordPlan(resolved.Base)
+	return s, s.takeOver(ctx)
 }
 
-func (s *Session) open(ctx context.Context) error {
-	if s.repo.Bare {
-		return errors.New("this is a bare repository; change to one of its worktrees")
-	}
-	s.scopes.Repo = s.repo
-	id, err := s.identify()
+// Close lets go of the run. What Drive has not journalled is forgotten.
+func (s *Session) Close() { s.close() }
+
+// Commit makes the session's start durable and visible to other processes. It comes before Drive.
+func (s *Session) Commit() error {
+	note, err := s.env.Host.Begin()
 	if err != nil {
 		return err
 	}
-	if err := s.checkFleet(); err != nil {
-		return err
-	}
-	if err := s.repo.CheckBranchName(ctx, id.Branch); err != nil {
-		return err
-	}
-	if err := s.missing(s.repo.CheckIdentity(ctx)); err != nil {
-		return err
-	}
-	if !s.options.DryRun {
-		if s.lock, err = s.Store.Lock(id); err != nil {
-			return err
-		}
-		s.repo.Sweep()
-	}
-	if s.Run, s.journal, err = state.ReadJournal(s.Store.Journal(id.ID)); err != nil {
-		return err
-	}
-	// The same command, typed elsewhere, carries on with the same project.
-	s.spec.Project = cmp.Or(s.spec.Project, s.Run.Start.Source.Project)
-	if s.Run.ID == "" {
-		s.record(state.Event{Open: &id})
-	}
-	if s.queue, err = merge.Open(ctx, merge.Options{Repo: s.repo.Root, Branch: id.Branch, Run: id.ID, Lock: s.lock, Verify: s.verify, Workdir: s.mergeDir,
-		Generated: s.Settings.Regenerate, Union: s.Settings.Union, Regenerate: s.regenerate}); err != nil {
-		return err
-	}
-	base, err := s.findBase(ctx)
-	if err != nil {
-		return err
-	}
-	// Planning looks at the checkout, which git cannot do without its filters.
-	if err := s.repo.CheckLFS(ctx, s.head); err != nil {
-		return err
-	}
-	plan, err := s.source.plan(ctx, s.Run, base)
-	if err != nil {
-		return err
-	}
-	s.Warnings = append(s.Warnings, plan.Warnings...)
-	s.plan = plan
-	if err := s.checkBranch(ctx); err != nil {
-		return err
-	}
-	if err := s.readApproach(ctx); err != nil {
-		return err
-	}
-	if err := s.checkPlaceholders(plan); err != nil {
-		return err
-	}
-	if err := s.checkCommits(ctx); err != nil {
-		return err
-	}
-	if err := s.openWorkers(ctx); err != nil {
-		return err
-	}
-	if err := s.openFleet(ctx); err != nil {
-		return err
-	}
-	s.setPlan(plan, base)
-	return s.carryOn(ctx)
+	s.note(note)
+	return s.env.Journal.Sync()
 }
 
-// missing turns what only a real run needs into a warning of a dry one.
-func (s *Session) missing(err error) error {
-	if err != nil && s.Run != nil && s.options.Mode != Retry && len(s.plan.Units) > 0 &&
-		!slices.ContainsFunc(s.plan.Units, func(u planner.Unit) bool { return !u.Done }) && s.Run.Keys == 0 {
-		return nil // a finished PRD needs nothing
-	}
-	if err != nil && s.options.DryRun {
-		s.Warnings = append(s.Warnings, err.Error())
-		return nil
-	}
-	return err
+// Shape forecasts how much of the work that is left can be done in parallel.
+func (s *Session) Shape() sched.Shape {
+	left := slices.DeleteFunc(slices.Clone(s.Setup.Plan.Units), func(u planner.Unit) bool {
+		return s.Run.Unit(u.ID).State.Done() || s.Run.Unit(u.ID).Excluded()
+	})
+	return sched.Forecast(left, s.Setup.Settings.Jobs)
 }
 
-func (s *Session) openWorkers(ctx context.Context) (err error) {
-	if s.options.DryRun {
-		return nil
+func (s *Session) policy() sched.Policy {
+	p := s.Setup.Policy()
+	if s.noCanaries {
+		p.Canary = 0
 	}
-	if err := s.openPool(ctx); err != nil {
-		return err
+	return p
+}
+
+// record folds events into the run and queues them for the journal.
+func (s *Session) record(events ...state.Event) {
+	for _, e := range events {
+		e.Time = journalTime()
+		s.classify(e.Move)
+		s.env.Journal.Append(e)
+		s.changes = append(s.changes, s.Run.Apply(e)...)
 	}
-	s.local, err = worker.NewLocal(ctx, worker.LocalOptions{Repo: s.repo.Root, Pool: s.pool, LogDir: string(s.Store.Logs(s.Run.ID)), Jobs: s.Settings.Jobs, GateJobs: s.Settings.GateJobs})
-	return err
-}
-
-func (s *Session) openPool(ctx context.Context) (err error) {
-	s.pool, err = worktree.Open(ctx, s.poolOptions())
-	return err
-}
-
-func (s *Session) poolOptions() worktree.Options {
-	return worktree.Options{Repo: s.repo.Root, Dir: s.Settings.WorktreeDir, Keep: s.Settings.Keep, Project: s.spec.Project,
-		Setup: s.Settings.Setup, SetupTimeout: s.Settings.GateTimeout, Copy: slices.Concat(s.Settings.Copy, s.hookCopies(), s.vendored())}
-}
-
-// record folds an event into the run and queues it for the journal.
-func (s *Session) record(e state.Event) {
-	e.Time = journalTime()
-	s.classify(e.Move)
-	s.journal.Append(e)
-	s.changes = append(s.changes, s.Run.Apply(e)...)
 }
 
 func journalTime() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
 
-func (s *Session) move(m state.Move) { s.record(state.Event{Move: &m}) }
+func (s *Session) move(moves ...state.Move) {
+	for _, m := range moves {
+		s.record(state.Event{Move: &m})
+	}
+}
 
-// Close lets go of the run. What Drive has not journalled is forgotten.
-func (s *Session) Close() {
-	if s.fleet != nil {
-		s.fleet.Close()
+// classify gives a unit's final failure its cause. It is worked out once, here, so
+// that readers of the journal need not parse every failure's output.
+func (s *Session) classify(m *state.Move) {
+	if m != nil && m.To == state.Failed && m.Failure != nil && s.Setup.Unit(m.Unit) != nil {
+		m.Failure.Kind = view.Kind(s.Run.Unit(m.Unit), m.Failure.Failure)
+		m.Failure.Template = s.Setup.Template(s.Setup.Unit(m.Unit), s.Run.Tip, m.Failure.Gate)
 	}
-	if s.local != nil {
-		s.local.Close()
+}
+
+// recordPlan journals the set-up's plan, if that is a change.
+func (s *Session) recordPlan(base string) {
+	specs := s.Setup.Specs()
+	if base != s.Run.Base || !slices.EqualFunc(specs, s.Run.Units, func(spec state.Spec, u *state.Unit) bool { return reflect.DeepEqual(spec, u.Spec) }) {
+		s.record(state.Event{Plan: &state.Plan{Base: base, Units: specs}})
 	}
-	if s.pool != nil {
-		s.pool.Close()
+}
+
+// followSource skips the units that the source marks done, and sends back those that it has reworded.
+func (s *Session) followSource() {
+	s.move(sched.FollowSource(s.Run, func(id string) bool { return s.Setup.Unit(id).Done })...)
+}
+
+// followBranch brings the run in line with git. It returns a pause if it has left the run as it was.
+func (s *Session) followBranch(ctx context.Context, acceptSquash bool) (moved, exists bool, pause *state.Stop, err error) {
+	branch, exists, err := s.env.Branch.Look(ctx, s.Run)
+	if err != nil || branch == nil {
+		return false, exists, nil, err
 	}
-	if s.queue != nil {
-		s.queue.Close()
+	events, warning, pause := sched.FollowBranch(s.Run, *branch, acceptSquash)
+	s.record(events...)
+	s.warn(warning)
+	return pause == nil, exists, pause, nil
+}
+
+// note and warn take "" for nothing to say.
+func (s *Session) note(message string) {
+	if message != "" {
+		s.Notes = append(s.Notes, message)
 	}
-	if s.journal != nil {
-		s.journal.Close()
-	}
-	s.repo.Close()
-	if s.lock != nil {
-		s.lock.Close()
+}
+
+func (s *Session) warn(message string) {
+	if message != "" {
+		s.Warnings = append(s.Warnings, message)
 	}
 }

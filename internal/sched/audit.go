@@ -1,21 +1,26 @@
 package sched
 
 import (
+	"fmt"
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/gate/finding"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
+	"github.com/ralph-fanout/ralph-fanout/internal/text"
+	"github.com/ralph-fanout/ralph-fanout/worker"
 )
 
 // audited holds back an ending that claims a green branch, while that may rest on a cache.
 func audited(r *state.Run, p Policy, w World, stop *state.Stop) Decision {
-	claims := stop.State == state.Finished || stop.Reason == state.PausePending && len(r.Start.Asked) > 0 && w.Halt == nil
+	claims := stop.State == state.Finished || stop.Reason == state.PausePending && len(r.Start.Asked) > 0 && w.Stop == nil
 	switch {
 	case !claims || !p.CheckGates || len(r.Kept) == 0 || r.Count(state.Landed) == 0:
 		return Decision{Stop: stop}
-	case w.Halt != nil && !w.ByHand:
-		return Decision{Stop: w.Halt}
+	case w.Stop != nil && w.Stop != w.StopAfter:
+		return Decision{Stop: w.Stop}
 	}
 	return Decision{Audit: true}
 }
@@ -87,4 +92,37 @@ func suspects(caches []string) [][]string {
 		groups[key] = append(groups[key], cache)
 	}
 	return slices.SortedFunc(maps.Values(groups), slices.Compare)
+}
+
+// AuditedStep returns the migration's first or last step, if that is what landed last. The
+// audit then runs its gates, from its commit on: a step may leave the run's own red.
+func AuditedStep(r *state.Run) *state.Unit {
+	landed := r.In(state.Landed)
+	if last := landed[len(landed)-1]; last.Kind == state.Before || last.Kind == state.After {
+		return last
+	}
+	return nil
+}
+
+// AuditPause is the pause for a verdict that has not passed, whose first failure was failure.
+func AuditPause(r *state.Run, v Verdict, failure worker.Failure) *state.Stop {
+	lines := []string{fmt.Sprintf("%s at the tip of %s (%.10s), which failed twice in a new worktree", failure.Reason, r.Branch, r.Tip)}
+	if failure.Output != "" {
+		lines[0] += ":\n" + text.Indent(finding.Brief(failure.Output, 30, 4000), "    ")
+	}
+	switch i := slices.IndexFunc(r.Units, func(u *state.Unit) bool { return u.Landing == v.FirstBad }); {
+	case v.FirstBad == r.Base:
+		lines = append(lines, fmt.Sprintf("It fails there without any unit's work too (%.10s).", r.Base))
+	case i < 0:
+		lines = append(lines, fmt.Sprintf("The first bad commit is %.10s, which no unit made.", v.FirstBad))
+	default:
+		lines = append(lines, fmt.Sprintf("The first bad unit is %s (%.10s).", text.Name(r.Units[i].ID), v.FirstBad))
+	}
+	if len(v.Caches) > 0 {
+		lines = append(lines, "The cache at fault is "+text.List(v.Caches)+": the gates passed only with what an earlier commit left there. "+
+			"If --keep names it, take it out; if not, have the gate delete it first.")
+	} else {
+		lines = append(lines, "No one cache explains it; the merger's worktree kept "+text.List(r.Kept)+".")
+	}
+	return paused(state.PauseAudit, strings.Join(lines, "\n"))
 }

@@ -34,7 +34,7 @@ func withinBudget(r *state.Run, p Policy, units []*state.Unit) (_ []*state.Unit,
 		free -= u.Last().BudgetUSD
 	}
 	workers := max(len(units), min(p.Jobs-len(r.Running), r.Count(state.Pending)))
-	if p.Alone {
+	if p.Serial {
 		workers = 1
 	}
 	// An attempt that is cut short has to read everything again, so fewer with enough beat many with too little.
@@ -66,7 +66,7 @@ func Cap(u *state.Unit, p Policy, share float64) float64 {
 	return left
 }
 
-// Exhausted reports whether u, with the cost of an attempt that is not yet recorded, has used up its own budget.
-func Exhausted(u *state.Unit, p Policy, cost float64) bool {
+// exhausted reports whether u, with the cost of an attempt that is not yet recorded, has used up its own budget.
+func exhausted(u *state.Unit, p Policy, cost float64) bool {
 	return p.UnitBudgetUSD > 0 && p.UnitBudgetUSD-u.Charged-cost < crumb
 }

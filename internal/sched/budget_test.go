@@ -22,7 +22,7 @@ func (w *world) spend(u *state.Unit, dearest float64) {
 	}
 	result.CostUSD = &cost
 	move := AfterAttempt(u, result)
-	if result.Outcome == worker.Failed || result.Outcome == worker.OverBudget && Exhausted(u, w.policy, cost) {
+	if result.Outcome == worker.Failed || result.Outcome == worker.OverBudget && exhausted(u, w.policy, cost) {
 		move = AfterFailure(u, w.policy, w.failure(), cost)
 	}
 	w.run.Apply(state.Event{End: &state.End{Unit: u.ID, Result: result}, Move: &move})

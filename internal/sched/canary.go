@@ -2,6 +2,7 @@ package sched
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
@@ -19,12 +20,23 @@ func canaryPause(r *state.Run, p Policy) *state.Stop {
 	}
 	var why string
 	switch c := r.Canary; {
-	case p.Alike && c.Failed > 0, c.Failed >= p.Canary:
+	case p.SameTask && c.Failed > 0, c.Failed >= p.Canary:
 		why = text.Count(c.Failed, "canary") + " failed"
-	case p.Alike && p.Model && c.Unchanged >= 2*p.Canary:
+	case p.SameTask && p.Model && c.Unchanged >= 2*p.Canary:
 		why = "the agent left " + text.Count(c.Unchanged, "unit") + " unchanged"
 	default:
 		return nil
 	}
 	return paused(state.PauseCanary, fmt.Sprintf("%s, so %s did not start.", why, text.Count(r.Unstarted(), "unit")))
+}
+
+// slowAgent shows that the agents mostly wait, so that every worker will need its worktree.
+const slowAgent = 2 * time.Second
+
+// WorktreesAhead is how many worktrees are worth making while the canaries' agents run, of which one has for so long.
+func WorktreesAhead(r *state.Run, p Policy, agentTime time.Duration) int {
+	if _, trial := canaryPlaces(r, p); !trial || p.Serial || agentTime <= slowAgent {
+		return 0
+	}
+	return min(p.Jobs, r.Count(state.Pending, state.Running))
 }

@@ -47,13 +47,13 @@ func prove(r *state.Run, p Policy, w World, d *Decision) (wait bool) {
 		return true
 	case ProofAwaitsMerger:
 		// The canaries land first. After them it cannot wait for a lull, since its warning is of most use early.
-		if _, trial := canaryPlaces(r, p); !w.Merging && !w.Frozen && (!trial || len(d.Merge) == 0) {
+		if _, trial := canaryPlaces(r, p); !w.Merging && !w.NoLanding && (!trial || len(d.Merge) == 0) {
 			d.Merge, d.ProveMerged = nil, true
 		}
-		return !w.Frozen
+		return !w.NoLanding
 	}
 	due := slices.IndexFunc(r.Proofs, func(proof state.Proof) bool { return proof.Result == "" })
-	if due >= 0 && p.CheckGates && w.Halt == nil {
+	if due >= 0 && p.CheckGates && w.Stop == nil {
 		d.Prove = new(r.Proofs[due])
 	}
 	return d.Prove != nil

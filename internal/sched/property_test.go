@@ -155,7 +155,7 @@ func TestEveryRunKeepsItsLimitsAndEnds(t *testing.T) {
 		w := &world{T: t, run: planned(randomGraph(t)), landings: map[string]int{}, policy: Policy{
 			Jobs: rapid.IntRange(1, 5).Draw(t, "jobs"), Attempts: rapid.IntRange(1, 4).Draw(t, "attempts"),
 			Canary: rapid.IntRange(0, 3).Draw(t, "canary"), Breaker: rapid.IntRange(0, 3).Draw(t, "breaker"),
-			Model: rapid.Bool().Draw(t, "model"), Alike: rapid.Bool().Draw(t, "alike")}}
+			Model: rapid.Bool().Draw(t, "model"), SameTask: rapid.Bool().Draw(t, "alike")}}
 		stop := w.play()
 		if stop.State == state.Paused && stop.Reason != state.PauseCanary && stop.Reason != state.PauseBreaker {
 			t.Fatalf("paused for %q with %d pending", stop.Reason, w.run.Count(state.Pending))
@@ -163,7 +163,7 @@ func TestEveryRunKeepsItsLimitsAndEnds(t *testing.T) {
 
 		// Released and retried, every unit comes to an end.
 		w.policy.Canary, w.policy.Breaker = 0, 0
-		moves, _ := Retry(w.run.In(state.Failed))
+		moves, _ := renew(w.run.In(state.Failed))
 		for _, m := range moves {
 			w.move(m)
 		}

@@ -56,7 +56,7 @@ func AfterFailure(u *state.Unit, p Policy, f state.Failure, cost float64) state.
 		m.Free, m.Reason = true, "after the codemod, "+f.Reason
 	case u.Spent+1 >= p.Attempts:
 		m.To = state.Failed
-	case Exhausted(u, p, cost):
+	case exhausted(u, p, cost):
 		m.To, m.Reason = state.Failed, fmt.Sprintf("%s (--unit-budget $%.2f is spent)", f.Reason, p.UnitBudgetUSD)
 	case u.Failure != nil && u.Spent > 0 && !f.Headway && slices.ContainsFunc(f.Denied, func(action string) bool { return slices.Contains(u.Failure.Denied, action) }):
 		m.To, m.Reason = state.Failed, f.Reason+" (the same denial twice)"

@@ -2,8 +2,10 @@ package sched
 
 import (
 	"slices"
+	"time"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
+	"github.com/ralph-fanout/ralph-fanout/planner"
 )
 
 // Revive returns the failed and unchanged units to work if their approach or their
@@ -71,20 +73,40 @@ func closure(units []*state.Unit, edges func(*state.Unit) []*state.Unit, pass fu
 	return all
 }
 
-// Retry renews the chosen units. Its scope adds what they still need, and the
-// units that they blocked.
-func Retry(chosen []*state.Unit) (moves []state.Move, scope []*state.Unit) {
-	scope = WithNeeds(chosen)
-	for _, u := range scope {
-		if u.State != state.Blocked && u.State != state.Queued {
-			moves = append(moves, state.Move{Unit: u.ID, To: state.Pending, Renew: true, Redo: u.State.Done()})
+// Outdated returns the units of which plan cancels the work: it removes, rewords or marks them done.
+func Outdated(r *state.Run, plan planner.Plan) map[string]bool {
+	outdated := map[string]bool{}
+	for _, u := range slices.Concat(r.Running, r.Queue) {
+		outdated[u.ID] = true
+	}
+	for _, u := range plan.Units {
+		if known := r.Unit(u.ID); known != nil && u.Wording == known.Wording && (!u.Done || known.Redo) {
+			delete(outdated, u.ID)
 		}
 	}
-	return moves, closure(scope, (*state.Unit).Dependents, func(u *state.Unit) bool { return u.State == state.Blocked })
+	return outdated
 }
 
-// RetryHasCanaries reports whether a retry of so many units should try a few first.
-// The files that a failed first step held back have never had any.
-func RetryHasCanaries(scope []*state.Unit, units int) bool {
-	return units > 10 || slices.ContainsFunc(scope, func(u *state.Unit) bool { return u.Kind == state.Before })
+// patience is how long a run that has nothing else to do waits for its source to be whole again.
+const patience = time.Minute
+
+// A SourceState is how the source stands when the run is about to end.
+type SourceState struct {
+	Changed bool
+	// Broken is why it cannot be read, and Waited how long that alone has kept the run going.
+	Broken error
+	Waited time.Duration
+}
+
+// HoldEnding holds back the end of a run whose source is half saved or has just changed. It returns nil to wait.
+func HoldEnding(w World, stop *state.Stop, s SourceState) *state.Stop {
+	switch {
+	case w.Stop != nil && stop.State == state.Finished && w.Stop.Reason == state.PauseError:
+		return w.Stop
+	case w.Stop != nil, !s.Changed && s.Broken == nil:
+		return stop
+	case !s.Changed && s.Waited > patience:
+		return OnError(s.Broken)
+	}
+	return nil
 }

@@ -3,6 +3,7 @@
 package sched
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -17,11 +18,11 @@ type Policy struct {
 	Canary, Breaker int
 	// Model is set when the agent is a model rather than a command.
 	Model bool
-	// Alike is set when all units get the same task, so that one's failure
+	// SameTask is set when all units get the same task, so that one's failure
 	// foretells the others'.
-	Alike bool
-	// Alone keeps a unit from starting until the one before it has landed.
-	Alone bool
+	SameTask bool
+	// Serial keeps a unit from starting until the one before it has landed.
+	Serial bool
 	// MaxStarts caps the agents that the run starts, unless it is 0.
 	MaxStarts int
 	// Codemod gets each unit before the agent does, and Models is how many the agent moves up through.
@@ -39,20 +40,19 @@ type Policy struct {
 type World struct {
 	// Merging is set while the merger is busy.
 	Merging bool
-	// Unchecked is set while the branch's tip still needs its baseline.
-	Unchecked bool
-	// Halt, if set, starts nothing more and ends the run in this way.
-	Halt *state.Stop
-	// ByHand says that Halt only stands for a session that starts no agent.
-	ByHand bool
-	Proof  ProofStage
-	// Frozen also keeps the merger from starting.
-	Frozen bool
+	// NeedsBaseline is set while the branch's tip still needs its baseline.
+	NeedsBaseline bool
+	// Stop, if set, starts nothing more and ends the run in this way. NoLanding also keeps the merger from starting.
+	Stop      *state.Stop
+	NoLanding bool
+	// StopAfter is set for a process that only carries out `land` or `skip`, and is how it ends.
+	StopAfter *state.Stop
+	Proof     ProofStage
 	// Took is how long a verification and an attempt have taken of late, and Now is the time.
 	Took struct{ Verification, Attempt time.Duration }
 	Now  time.Time
-	// Held starts nothing and ends nothing, for a moment.
-	Held bool
+	// Replanning starts nothing and ends nothing, while the work that a new plan cancels comes to its end.
+	Replanning bool
 	// Allowance, if set, limits the starts of the agent.
 	Allowance *Allowance
 }
@@ -79,16 +79,21 @@ type Decision struct {
 // Next decides the next steps.
 func Next(r *state.Run, p Policy, w World) Decision {
 	var d Decision
-	if w.Held {
+	if w.Replanning {
 		return d
 	}
-	pause := w.Halt
+	if w.StopAfter != nil {
+		// The queue looks at the tip itself before it blames anyone.
+		w.Stop, w.NeedsBaseline = cmp.Or(w.Stop, w.StopAfter), false
+		w.NoLanding = w.NoLanding || !slices.ContainsFunc(r.Queue, func(u *state.Unit) bool { return u.Rung() == state.Hand })
+	}
+	pause := w.Stop
 	for _, reason := range []func(*state.Run, Policy) *state.Stop{canaryPause, breakerPause, iterationsPause, reviewPause} {
 		if pause == nil {
 			pause = reason(r, p)
 		}
 	}
-	if w.Halt == nil {
+	if w.Stop == nil {
 		d.Start = withinIterations(r, p, starts(r, p, w, pause != nil))
 		if d.Start, d.Waiting = w.Allowance.limit(p, d.Start); d.Waiting && w.Allowance.Pause != nil {
 			pause, d.Waiting = w.Allowance.Pause, false
@@ -98,11 +103,11 @@ func Next(r *state.Run, p Policy, w World) Decision {
 		}
 		d.Start, d.ShareUSD = withinBudget(r, p, d.Start)
 	}
-	if !w.Merging && !w.Frozen {
+	if !w.Merging && !w.NoLanding {
 		d.Merge = batch(r, w)
 	}
 	// A migration's first step may be what makes the gates pass.
-	if w.Unchecked && slices.ContainsFunc(slices.Concat(d.Start, d.Merge), func(u *state.Unit) bool { return u.Kind != state.Before }) {
+	if w.NeedsBaseline && slices.ContainsFunc(slices.Concat(d.Start, d.Merge), func(u *state.Unit) bool { return u.Kind != state.Before }) {
 		return Decision{Baseline: !w.Merging}
 	}
 	proving := prove(r, p, w, &d)

@@ -56,7 +56,7 @@ func TestNext(t *testing.T) {
 		{name: "a worker is kept for a dependent that outranks the rest", graph: "a b:a c:b x y", steps: "pass a", policy: Policy{Jobs: 2}, start: "x", merge: "a"},
 		{name: "but not for one that does not", graph: "x y a b:a", steps: "pass a", policy: Policy{Jobs: 2}, start: "x y", merge: "a"},
 		{name: "queued canaries hold their places", graph: "a b c d", steps: "land a, pass b", policy: Policy{Jobs: 4, Canary: 3}, start: "c", merge: "b"},
-		{name: "a failed canary pauses a migration", graph: "a b c", steps: "fail a", policy: Policy{Jobs: 4, Canary: 2, Alike: true}, pause: state.PauseCanary},
+		{name: "a failed canary pauses a migration", graph: "a b c", steps: "fail a", policy: Policy{Jobs: 4, Canary: 2, SameTask: true}, pause: state.PauseCanary},
 		{name: "a failed story gives its place to the next", graph: "a b c d", steps: "fail a", policy: Policy{Jobs: 4, Canary: 2}, start: "b c"},
 		{name: "the breaker pauses", graph: "a b c", steps: "fail a, fail b", policy: Policy{Jobs: 4, Breaker: 2}, pause: state.PauseBreaker},
 		{name: "a landing resets the breaker", graph: "a b c d", steps: "fail a, land b, fail c", policy: Policy{Jobs: 4, Breaker: 2}, start: "d"},

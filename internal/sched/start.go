@@ -11,7 +11,7 @@ import (
 func starts(r *state.Run, p Policy, w World, pausing bool) []*state.Unit {
 	free := p.Jobs - len(r.Running)
 	// Until a new project's first unit has landed, the others have nothing to build on.
-	if p.Alone || r.NewProject && r.Count(state.Landed) == 0 {
+	if p.Serial || r.NewProject && r.Count(state.Landed) == 0 {
 		free = 1 - len(r.Running) - len(r.Queue)
 	}
 	if free <= 0 {

@@ -51,7 +51,7 @@ func (s *simulation) move(m state.Move) { s.run.Apply(state.Event{Move: &m}) }
 
 func simulate(redShare float64, named bool) *simulation {
 	s := &simulation{run: state.New(), random: rand.New(rand.NewPCG(1, 2)), red: map[string]bool{}, named: named,
-		policy: sched.Policy{Jobs: simulatedWorkers, Attempts: 3, Canary: 3, Breaker: 10, Model: true, Alike: true}}
+		policy: sched.Policy{Jobs: simulatedWorkers, Attempts: 3, Canary: 3, Breaker: 10, Model: true, SameTask: true}}
 	specs := make([]state.Spec, simulatedUnits)
 	for i := range specs {
 		specs[i] = state.Spec{ID: strconv.Itoa(i), Rank: i}

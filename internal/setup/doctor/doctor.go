@@ -11,7 +11,7 @@ import (
 
 	"github.com/ralph-fanout/ralph-fanout/internal/agent"
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
-	"github.com/ralph-fanout/ralph-fanout/internal/run"
+	"github.com/ralph-fanout/ralph-fanout/internal/setup"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 	"github.com/ralph-fanout/ralph-fanout/internal/text/secret"
@@ -49,16 +49,17 @@ type Options struct {
 }
 
 type exam struct {
-	run.Survey
-	repo  *git.Repo
-	found func(Finding)
+	*setup.Setup
+	faults setup.Faults
+	repo   *git.Repo
+	found  func(Finding)
 }
 
 // Examine makes every check that an earlier fault does not rule out. It returns
-// the command that it has looked at, run.Migrate or run.Stories, and whether that has a source.
+// the command that it has looked at, source.Migrate or source.Stories, and whether that has a source.
 func Examine(ctx context.Context, o Options) (command string, hasSource bool) {
 	e := exam{found: o.Found}
-	repo, _, err := run.Here(ctx)
+	repo, _, err := setup.Here(ctx)
 	if err != nil {
 		e.fault("git", Problem, err)
 		return "", false
@@ -68,18 +69,18 @@ func Examine(ctx context.Context, o Options) (command string, hasSource bool) {
 		e.add(Finding{Check: "git", Status: Problem, Detail: "this is a bare repository", Remedy: "change to one of its worktrees"})
 		return "", false
 	}
-	if e.Survey, err = run.TakeSurvey(ctx, repo, o.Patterns, o.Flags); err != nil {
+	if e.Setup, e.faults, err = setup.Survey(ctx, repo, o.Patterns, o.Flags); err != nil {
 		e.fault("settings", Problem, err)
 		e.checkIdentity(ctx)
 		e.add(Finding{Check: "the rest", Status: NotChecked, Detail: "it depends on the settings"})
 		return "", false
 	}
-	e.checkGit(ctx)
+	e.checkGit()
 	e.checkIdentity(ctx)
 	e.checkSource()
 	e.checkAgents(ctx)
 	e.checkWorktree(ctx)
-	return e.Command, len(e.Source) > 0
+	return e.Spec.Command, len(e.sourceNames()) > 0
 }
 
 func (e *exam) add(f Finding) {
@@ -98,15 +99,12 @@ func (e *exam) fault(check string, status Status, err error) {
 	e.add(Finding{Check: check, Status: status, Detail: cause, Remedy: remedy})
 }
 
-func (e *exam) checkGit(ctx context.Context) {
-	if e.BaseErr == nil {
-		e.BaseErr = e.repo.CheckLFS(ctx, e.Tip)
-	}
-	if e.BaseErr != nil {
-		e.fault("git", Problem, e.BaseErr)
+func (e *exam) checkGit() {
+	if e.faults.Base != nil {
+		e.fault("git", Problem, e.faults.Base)
 		return
 	}
-	e.ok("git", fmt.Sprintf("%s, at commit %.10s", text.Name(e.repo.Root), e.Tip))
+	e.ok("git", fmt.Sprintf("%s, at commit %.10s", text.Name(e.repo.Root), e.Head))
 }
 
 func (e *exam) checkIdentity(ctx context.Context) {
@@ -115,55 +113,63 @@ func (e *exam) checkIdentity(ctx context.Context) {
 		return
 	}
 	signs, err := e.repo.Signs(ctx)
-	if signs && e.Tip != "" {
+	if signs && e.Head != "" {
 		var commit git.Commit
-		if commit, err = e.repo.ReadCommit(ctx, e.Tip); err == nil {
+		if commit, err = e.repo.ReadCommit(ctx, e.Head); err == nil {
 			_, err = e.repo.SignCommit(ctx, commit, min(30*time.Second, e.Settings.GateTimeout))
 		}
 	}
 	switch {
 	case err != nil:
 		e.fault("identity", Problem, err)
-	case signs && e.Tip != "":
+	case signs && e.Head != "":
 		e.ok("identity", "git knows whom to name in commits, and can sign them")
 	default:
 		e.ok("identity", "git knows whom to name in commits")
 	}
 }
 
+// sourceNames are the patterns or the PRD, if there are any.
+func (e *exam) sourceNames() []string {
+	if e.Spec.Path != "" {
+		return []string{e.Spec.Path}
+	}
+	return e.Spec.Patterns
+}
+
 func (e *exam) checkSource() {
 	switch {
-	case e.PlanErr != nil:
-		e.fault("units", Problem, e.PlanErr)
+	case e.faults.Plan != nil:
+		e.fault("units", Problem, e.faults.Plan)
 	case len(e.Plan.Units) > 0:
-		e.ok("units", fmt.Sprintf("%d, from %s", len(e.Plan.Units), text.List(e.Source)))
+		e.ok("units", fmt.Sprintf("%d, from %s", len(e.Plan.Units), text.List(e.sourceNames())))
 	}
 	for _, warning := range e.Plan.Warnings {
 		e.add(Finding{Check: "units", Status: Warning, Detail: warning})
 	}
 	switch {
-	case e.TaskErr != nil && e.Settings.PromptFile != "":
-		e.fault("prompt", Problem, e.TaskErr)
-	case e.TaskErr != nil:
-		e.fault("prompt", Warning, e.TaskErr) // the run may bring its own
-	case e.TaskFrom != "":
-		e.ok("prompt", e.TaskFrom)
+	case e.faults.Prompt != nil && e.Settings.PromptFile != "":
+		e.fault("prompt", Problem, e.faults.Prompt)
+	case e.faults.Prompt != nil:
+		e.fault("prompt", Warning, e.faults.Prompt) // the run may bring its own
+	case e.Prompt.From != "":
+		e.ok("prompt", e.Prompt.From)
 	}
-	if e.RulesErr != nil {
-		e.fault("settings", Problem, e.RulesErr)
+	if err := cmp.Or(e.faults.Rules, e.faults.Templates); err != nil {
+		e.fault("settings", Problem, err)
 	}
 }
 
 func (e *exam) checkAgents(ctx context.Context) {
 	switch {
-	case e.AgentErr != nil:
-		e.fault("agent", Problem, e.AgentErr)
+	case e.faults.Agent != nil:
+		e.fault("agent", Problem, e.faults.Agent)
 	case e.Settings.AgentCmd != "":
-		e.add(Finding{Check: "agent", Status: NotChecked, Detail: fmt.Sprintf("`%s` (%s) is a command of yours", text.Line(e.Settings.AgentCmd), e.AgentFrom)})
+		e.add(Finding{Check: "agent", Status: NotChecked, Detail: fmt.Sprintf("`%s` (%s) is a command of yours", text.Line(e.Settings.AgentCmd), e.Agents.From)})
 	default:
-		e.ok("agent", fmt.Sprintf("%s (%s)", e.Agents[0], e.AgentFrom))
+		e.ok("agent", fmt.Sprintf("%s (%s)", e.Agents.Worker.Name, e.Agents.From))
 	}
-	for _, name := range e.Agents {
+	for _, name := range e.AgentNames() {
 		if agent.Check(name) != nil {
 			continue
 		}

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/run"
+	"github.com/ralph-fanout/ralph-fanout/internal/setup"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 	"github.com/ralph-fanout/ralph-fanout/internal/text/placeholder"
 	"github.com/ralph-fanout/ralph-fanout/planner"
@@ -39,8 +39,8 @@ func (e *exam) checkGates(ctx context.Context, pool *worktree.Pool) error {
 	}
 	defer local.Close()
 
-	if len(e.Gates) == 0 && e.GatesErr == nil && e.GatesFrom != "" {
-		e.add(Finding{Check: unitGate, Status: NotChecked, Detail: "there is none (" + e.GatesFrom + ")"})
+	if len(e.Gates.Commands) == 0 && e.faults.Gates == nil && e.Gates.From != "" {
+		e.add(Finding{Check: unitGate, Status: NotChecked, Detail: "there is none (" + e.Gates.From + ")"})
 	}
 	var gates []worker.Gate
 	var templates []string
@@ -48,7 +48,7 @@ func (e *exam) checkGates(ctx context.Context, pool *worktree.Pool) error {
 	for _, group := range []struct {
 		kind      string
 		templates []string
-	}{{doneWhen, []string{e.Settings.DoneWhen}}, {unitGate, e.Gates}, {mergeGate, e.Settings.MergeGate}} {
+	}{{doneWhen, []string{e.Settings.DoneWhen}}, {unitGate, e.Gates.Commands}, {mergeGate, e.Settings.MergeGate}} {
 		for _, template := range group.templates {
 			if template == "" {
 				continue
@@ -65,7 +65,7 @@ func (e *exam) checkGates(ctx context.Context, pool *worktree.Pool) error {
 	var began time.Time
 	var failed []string
 	passed := map[string][]string{}
-	_, setup, err := local.Verify(ctx, worker.Verification{Commit: e.Tip, Gates: gates, Timeout: e.Settings.GateTimeout,
+	_, broken, err := local.Verify(ctx, worker.Verification{Commit: e.Head, Gates: gates, Timeout: e.Settings.GateTimeout,
 		OnGate: func(worker.Gate) { began = time.Now() },
 		OnResult: func(g worker.Gate, failure *worker.Failure) {
 			template := templates[0]
@@ -75,7 +75,7 @@ func (e *exam) checkGates(ctx context.Context, pool *worktree.Pool) error {
 			case g.Label == doneWhen:
 			case failure == nil:
 				passed[g.Label] = append(passed[g.Label], template)
-			case f.Status == Problem || !e.PerUnit(template):
+			case f.Status == Problem || !e.ScopesAt(e.Head)(template).Sure:
 				allPassed, failed = false, append(failed, template, f.Output)
 			default:
 				allPassed = false
@@ -83,8 +83,8 @@ func (e *exam) checkGates(ctx context.Context, pool *worktree.Pool) error {
 		}})
 	if err != nil {
 		return err
-	} else if setup != nil {
-		return errors.New(setup.Reason + ", though it passed a moment ago")
+	} else if broken != nil {
+		return errors.New(broken.Reason + ", though it passed a moment ago")
 	}
 	if len(failed) > 0 {
 		e.explain(ctx, pool, strings.Join(failed, "\n"))
@@ -97,7 +97,7 @@ func (e *exam) checkGates(ctx context.Context, pool *worktree.Pool) error {
 
 // sample returns the first unit that is not a step around the run.
 func (e *exam) sample() (planner.Unit, bool) {
-	i := slices.IndexFunc(e.Plan.Units, func(u planner.Unit) bool { return len(u.Files) > 0 || e.Command == run.Stories })
+	i := slices.IndexFunc(e.Plan.Units, func(u planner.Unit) bool { return len(u.Files) > 0 || e.OwnTasks })
 	if i < 0 {
 		return planner.Unit{}, false
 	}
@@ -108,17 +108,17 @@ func (e *exam) sample() (planner.Unit, bool) {
 func (e *exam) fill(ctx context.Context, kind, template string) (worker.Gate, bool) {
 	f := Finding{Check: kind, Status: NotChecked}
 	g := worker.Gate{Command: template, Label: kind}
-	if e.PerUnit(template) {
+	if e.ScopesAt(e.Head)(template).Sure {
 		u, ok := e.sample()
 		if !ok {
-			if f.Detail = "`" + text.Line(template) + "` needs a unit"; e.PlanErr == nil {
+			if f.Detail = "`" + text.Line(template) + "` needs a unit"; e.faults.Plan == nil {
 				f.Remedy = nameTheFiles
 			}
 			e.add(f)
 			return g, false
 		}
 		command, err := placeholder.Command(template, placeholder.Values{ID: u.ID, Files: u.Files, Pkg: placeholder.Pkg(func(name string) bool {
-			_, err := e.repo.Read(ctx, e.Tip+":"+name)
+			_, err := e.repo.Read(ctx, e.Head+":"+name)
 			return err == nil
 		})})
 		if f.Detail = "`" + text.Line(template) + "` cannot be filled in for " + text.Name(u.ID); err != nil {
@@ -139,12 +139,12 @@ func (e *exam) result(g worker.Gate, template string, failure *worker.Failure, b
 	switch kind := g.Label; {
 	case failure != nil:
 		e.judge(&f, template, *failure)
-	case kind == doneWhen && e.PerUnit(template):
+	case kind == doneWhen && e.ScopesAt(e.Head)(template).Sure:
 		u, _ := e.sample()
 		f.Detail = "holds already for " + text.Name(u.ID) + ", which would be skipped"
 	case kind == doneWhen:
 		f.Status, f.Remedy = Warning, "every unit would be skipped; make it a check of {file}"
-	case kind == unitGate && time.Since(began) > run.SlowGate:
+	case kind == unitGate && time.Since(began) > setup.SlowGate:
 		f.Status, f.Remedy = Warning, "it runs for every unit; as a --merge-gate it would run once per batch"
 	}
 	return f
@@ -168,11 +168,11 @@ func (e *exam) judge(f *Finding, template string, failure worker.Failure) {
 		f.Status, f.Remedy = Warning, "no fault if the --before task puts it right"
 	case strings.HasSuffix(failure.Output, ": No module named pytest"):
 		f.Remedy = "activate the project's virtual environment before you start ralph-fanout, or install pytest there"
-	case unrunnable && e.Command == run.Migrate:
+	case unrunnable && e.SameTask:
 		f.Remedy = "a program is missing in the worktree: install it, install the project's dependencies with --setup, or name another gate with --gate"
-	case e.Command == run.Stories:
+	case e.OwnTasks:
 		f.Status, f.Remedy = Warning, "the first story must make it pass; if that is not its job, fix it and commit"
-	case e.PerUnit(template):
+	case e.ScopesAt(e.Head)(template).Sure:
 		f.Status, f.Remedy = Warning, "no fault if the change to "+text.Name(u.ID)+" is meant to make it pass"
 	case e.Settings.NoBaseline:
 		f.Status, f.Remedy = Warning, fmt.Sprintf("with %s the run starts, but no unit lands until it passes", e.Settings.Origin("no-baseline"))

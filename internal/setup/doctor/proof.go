@@ -18,7 +18,7 @@ func (e *exam) prove(ctx context.Context, local *worker.Local, checks worker.Che
 	f := Finding{Check: "proof", Status: NotChecked}
 	i := slices.IndexFunc(e.Plan.Units, func(u planner.Unit) bool { return len(u.Files) > 0 && !u.Done })
 	if i < 0 {
-		if f.Detail = "there is no unit's file to break, to see whether a gate fails"; len(e.Source) == 0 {
+		if f.Detail = "there is no unit's file to break, to see whether a gate fails"; len(e.sourceNames()) == 0 {
 			f.Remedy = nameTheFiles
 		}
 		e.add(f)
@@ -27,7 +27,7 @@ func (e *exam) prove(ctx context.Context, local *worker.Local, checks worker.Che
 	u, began := e.Plan.Units[i], time.Now()
 	name := text.Name(u.Files[0])
 	var failure *worker.Failure
-	proof, err := local.Break(ctx, worker.Request{Unit: u.ID, Files: u.Files, Attempt: 1, Base: e.Tip, Checks: checks}, u.Files[0])
+	proof, err := local.Break(ctx, worker.Request{Unit: u.ID, Files: u.Files, Attempt: 1, Base: e.Head, Checks: checks}, u.Files[0])
 	if err == nil {
 		defer proof.Close()
 		failure, err = proof.Run(ctx, slices.Concat(proof.Gates, proof.MergeGates))

@@ -12,7 +12,7 @@ import (
 
 	"github.com/ralph-fanout/ralph-fanout/internal/disk"
 	"github.com/ralph-fanout/ralph-fanout/internal/gate/finding"
-	"github.com/ralph-fanout/ralph-fanout/internal/run"
+	"github.com/ralph-fanout/ralph-fanout/internal/setup"
 	"github.com/ralph-fanout/ralph-fanout/internal/text/secret"
 	"github.com/ralph-fanout/ralph-fanout/worktree"
 )
@@ -21,23 +21,23 @@ const otherFolder = "free some space, or name another folder with --worktree-dir
 
 // checkWorktree provisions the merger's worktree, which the first run then finds warm, and tries the gates there.
 func (e *exam) checkWorktree(ctx context.Context) {
-	if e.GatesErr != nil {
-		e.fault("gate", Problem, e.GatesErr)
+	if e.faults.Gates != nil {
+		e.fault("gate", Problem, e.faults.Gates)
 	}
-	if e.BaseErr != nil {
+	if e.faults.Base != nil {
 		e.add(Finding{Check: "worktree", Status: NotChecked, Detail: "it and the gates need the problem with git put right"})
 		return
 	}
 	began := time.Now()
-	pool, err := worktree.Open(ctx, e.Pool)
+	pool, err := worktree.Open(ctx, e.PoolOptions())
 	var dir string
 	if err == nil {
 		defer pool.Close()
-		dir, err = provision(ctx, pool, e.Tip)
+		dir, err = provision(ctx, pool, e.Head)
 	}
 	f := Finding{Check: "worktree", Status: OK, Detail: "provisioned " + dir, Seconds: since(began)}
-	if setup, ok := errors.AsType[*worktree.SetupError](err); ok {
-		f.Status, f.Detail, f.Output = Problem, setup.Error(), secret.Mask(finding.Extract(setup.Output))
+	if broken, ok := errors.AsType[*worktree.SetupError](err); ok {
+		f.Status, f.Detail, f.Output = Problem, broken.Error(), secret.Mask(finding.Extract(broken.Output))
 		f.Remedy = "fix it, name the right command with --setup, or bring in an ignored file that it needs with --copy"
 	} else if err != nil {
 		f.Status, f.Detail, f.Remedy = Problem, err.Error(), "check that the folder can be written; "+otherFolder
@@ -46,8 +46,8 @@ func (e *exam) checkWorktree(ctx context.Context) {
 		return
 	}
 	e.add(f)
-	if setup, ok := errors.AsType[*worktree.SetupError](err); ok {
-		e.explain(ctx, pool, setup.Command+"\n"+setup.Output)
+	if broken, ok := errors.AsType[*worktree.SetupError](err); ok {
+		e.explain(ctx, pool, broken.Command+"\n"+broken.Output)
 	}
 	if dir != "" {
 		e.checkDisk(dir)
@@ -63,7 +63,7 @@ func (e *exam) checkWorktree(ctx context.Context) {
 
 // explain says how the worktree, in which a command has failed, differs from the checkout.
 func (e *exam) explain(ctx context.Context, pool *worktree.Pool, failed string) {
-	for _, d := range run.Differences(ctx, e.repo, pool, worktree.Merge, failed) {
+	for _, d := range setup.Differences(ctx, e.repo, pool, worktree.Merge, failed) {
 		e.add(Finding{Check: "worktree", Status: Warning, Detail: d.What, Remedy: d.Cure})
 	}
 }

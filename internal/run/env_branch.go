@@ -1,0 +1,79 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"os"
+
+	"github.com/ralph-fanout/ralph-fanout/internal/git"
+	"github.com/ralph-fanout/ralph-fanout/internal/sched"
+	"github.com/ralph-fanout/ralph-fanout/internal/setup"
+	"github.com/ralph-fanout/ralph-fanout/internal/state"
+	"github.com/ralph-fanout/ralph-fanout/merge"
+)
+
+// A gitBranch is the real Branch.
+type gitBranch struct {
+	setup *setup.Setup
+	queue *merge.Queue
+	lock  *os.File
+}
+
+func (g gitBranch) Look(ctx context.Context, r *state.Run) (_ *sched.Branch, exists bool, err error) {
+	repo := g.setup.Repo
+	tip, err := repo.Tip(ctx, r.Branch)
+	exists, tip = tip != "", cmp.Or(tip, g.setup.Start)
+	if err != nil || tip == r.Tip {
+		return nil, exists, err
+	}
+	b := &sched.Branch{Tip: tip, Rewritten: true, Reset: !exists && r.Tip != "",
+		Contains: func(commit string) bool {
+			present, _ := g.queue.Contains(ctx, tip, commit) // a pruned commit is not
+			return present
+		},
+		Paths: func(id string) []string {
+			commit, err := repo.ReadCommit(ctx, id)
+			if err != nil {
+				return nil
+			}
+			changes, _ := repo.Changes(ctx, commit.Parent, id)
+			return git.Paths(changes)
+		}}
+	since := r.Base
+	if _, unknown := repo.Resolve(ctx, r.Tip); unknown == nil && r.Tip != "" {
+		var added bool
+		if added, err = repo.IsAncestor(ctx, r.Tip, tip); added {
+			since, b.Rewritten = r.Tip, false
+		} else if err == nil && !b.Reset {
+			b.Reset, err = repo.IsAncestor(ctx, tip, r.Tip)
+		}
+	}
+	if err == nil {
+		b.Landings, err = g.Landings(ctx, since, tip)
+	}
+	return b, exists, err
+}
+
+func (g gitBranch) Create(ctx context.Context, r *state.Run) error {
+	if err := g.setup.Repo.SetRef(ctx, g.setup.Refs()+"base", r.Base); err != nil {
+		return err
+	}
+	return g.setup.Repo.MoveBranch(ctx, git.Move{Branch: r.Branch, To: r.Tip, Hold: g.lock})
+}
+
+func (g gitBranch) Landings(ctx context.Context, since, tip string) (map[string]string, error) {
+	landings, err := g.queue.Landed(ctx, since, tip)
+	commits := map[string]string{}
+	for _, l := range landings {
+		commits[l.Unit] = l.Commit
+	}
+	return commits, err
+}
+
+func (g gitBranch) Commits(ctx context.Context, since, tip string) (ids []string, err error) {
+	log, err := g.setup.Repo.Log(ctx, since, tip, "")
+	for _, c := range log {
+		ids = append(ids, c.ID)
+	}
+	return ids, err
+}

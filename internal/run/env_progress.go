@@ -1,0 +1,65 @@
+package run
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"github.com/ralph-fanout/ralph-fanout/internal/gate/finding"
+	"github.com/ralph-fanout/ralph-fanout/internal/state"
+	"github.com/ralph-fanout/ralph-fanout/internal/tasks/ralph"
+	"github.com/ralph-fanout/ralph-fanout/internal/text"
+	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
+)
+
+func (h *host) progressPath() string { return filepath.Join(h.setup.Repo.Root, h.setup.Progress) }
+
+func (h *host) WriteProgress(changes []state.Change) error {
+	var entries []ralph.Entry
+	for _, c := range changes {
+		if e, ok := h.entry(c.Unit); ok && c.State == c.Unit.State {
+			entries = append(entries, e)
+		}
+	}
+	return ralph.Append(h.progressPath(), entries)
+}
+
+// RepairProgress appends the entries that earlier processes journalled and did not get to write.
+func (h *host) RepairProgress() error {
+	var entries []ralph.Entry
+	for _, u := range h.run.Units {
+		if e, ok := h.entry(u); ok && u.Since.After(h.run.Settled) {
+			entries = append(entries, e)
+		}
+	}
+	missing, err := ralph.Missing(h.progressPath(), entries)
+	if err != nil {
+		return err
+	}
+	return ralph.Append(h.progressPath(), missing)
+}
+
+// entry is what progress.txt says of a unit in its present state, if anything.
+func (h *host) entry(u *state.Unit) (ralph.Entry, bool) {
+	e := ralph.Entry{Time: u.Since, Unit: u.ID, Learnings: u.Learnings}
+	switch {
+	case u.State == state.Failed:
+		e.Bullets = []string{
+			fmt.Sprintf("FAILED after %s: %s", text.Count(u.Attempts, "attempt"), u.Reason),
+			"Log: " + h.setup.Store.Logs(h.run.ID).Log(u.Last().Key),
+			"Retry: " + view.Command(h.run, "retry", u.ID),
+		}
+		e.Output = finding.Brief(u.Failure.Output, 20, 2000)
+	case u.State == state.Landed && u.Kind != state.Files:
+		e.Bullets = []string{u.Title, "Landed on " + h.run.Branch + " as " + u.Commit[:10]}
+		if len(u.Paths) > 0 {
+			e.Bullets = append(e.Bullets, "Files changed: "+text.List(u.Paths))
+		}
+	case u.State == state.Landed && len(u.Learnings) > 0:
+		e.Bullets = []string{"Landed on " + h.run.Branch}
+	case u.State == state.Unchanged && len(u.Learnings) > 0:
+		e.Bullets = []string{"Left unchanged"}
+	default:
+		return e, false
+	}
+	return e, true
+}

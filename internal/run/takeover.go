@@ -1,0 +1,110 @@
+package run
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/ralph-fanout/ralph-fanout/internal/sched"
+	"github.com/ralph-fanout/ralph-fanout/internal/setup"
+	"github.com/ralph-fanout/ralph-fanout/internal/state"
+	"github.com/ralph-fanout/ralph-fanout/worker"
+)
+
+// takeOver settles what the last process left, and records this one's start.
+func (s *Session) takeOver(ctx context.Context) error {
+	r, command, start := s.Run, s.options.Command, s.Setup.Record()
+	if err := s.recover(ctx); err != nil {
+		return err
+	}
+	if command != sched.Manual {
+		s.Notes = append(s.Notes, setup.Changes(r.Start, start)...)
+	}
+	// The loop meets a pause again, and ends with it.
+	_, _, pause, err := s.followBranch(ctx, sched.AcceptsSquash(r, command))
+	if err == nil && pause == nil {
+		err = s.adoptLandings(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	s.followSource()
+	switch start = sched.TakeOver(r, command, start); command {
+	case sched.Manual:
+		start, s.stopAfter = sched.TakeOverManually(r)
+	case sched.Retry:
+		start, err = s.retry(start)
+	case sched.Begin, sched.Resume:
+		start, err = s.carryOn(start)
+	}
+	if err != nil {
+		return err
+	}
+	s.record(state.Event{Start: &start})
+	if command != sched.Manual && s.Setup.Plan.Sequential && r.Count(state.Pending) > 1 {
+		s.note("No story declares its dependencies, so they run one at a time, in priority order.\n" +
+			"To run them in parallel, pass --independent, or have `ralph-fanout prd graph` propose the dependencies.")
+	}
+	return nil
+}
+
+func (s *Session) carryOn(start state.Start) (state.Start, error) {
+	r := s.Run
+	if !s.Setup.OwnTasks && sched.TaskIsSpent(r, start.Approach) {
+		return start, fmt.Errorf("every unit has landed on %s, and the prompt has changed since; to make a new change to the same files, name another branch with --branch", r.Branch)
+	}
+	start, moves := sched.Continue(r, s.policy(), s.options.Command, start)
+	s.move(moves...)
+	start.Asked = sched.Asked(r, s.options.Command, s.options.Only)
+	chosen, err := r.Choose(start.Asked, s.Setup.Repo.Prefix)
+	start.Only = state.IDs(sched.WithNeeds(chosen))
+	return start, err
+}
+
+// adoptLandings marks as landed the units that are new to the journal and not to the branch.
+func (s *Session) adoptLandings(ctx context.Context) error {
+	units := sched.MayHaveLanded(s.Run)
+	if len(units) == 0 {
+		return nil
+	}
+	commits, err := s.env.Branch.Landings(ctx, s.Run.Base, s.Run.Tip)
+	for _, u := range units {
+		if commit := commits[u.ID]; commit != "" {
+			s.move(state.Move{Unit: u.ID, To: state.Landed, Commit: commit})
+		}
+	}
+	return err
+}
+
+// recover settles what a killed process left open, and saves the edits that a failing disk or git could not.
+func (s *Session) recover(ctx context.Context) error {
+	r := s.Run
+	if s.options.DryRun {
+		r.Abandon()
+		return nil
+	}
+	if r.State == state.Active {
+		s.Setup.Source.Recover()
+	}
+	if r.State == state.Active || r.Reason == state.PauseError {
+		if err := s.env.Host.RepairProgress(); err != nil {
+			return err
+		}
+	}
+	for _, u := range slices.Concat(r.Running, r.Resuming) {
+		open := u.Last()
+		if u.State != state.Running && (open == nil || !open.Unsaved) || open.Site != "" {
+			continue
+		}
+		result, err := s.env.Local.Salvage(ctx, worker.Request{Key: open.Key, Ref: s.Setup.Refs() + open.Key, Agent: worker.Agent{Name: open.Agent}, SkipAgent: open.AgentDone})
+		if err != nil {
+			return err
+		}
+		if open.Unsaved {
+			s.record(state.Event{Saved: &state.End{Unit: u.ID, Result: worker.Result{Commit: result.Commit, AgentDone: result.AgentDone, Unclaimed: result.Unclaimed}}})
+			continue
+		}
+		s.record(state.Event{End: &state.End{Unit: u.ID, Result: result}, Move: new(sched.AfterAttempt(u, result))})
+	}
+	return s.recoverRemote(ctx)
+}

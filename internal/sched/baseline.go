@@ -1,0 +1,77 @@
+package sched
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ralph-fanout/ralph-fanout/internal/gate/finding"
+	"github.com/ralph-fanout/ralph-fanout/internal/state"
+	"github.com/ralph-fanout/ralph-fanout/internal/text"
+	"github.com/ralph-fanout/ralph-fanout/worker"
+)
+
+// RunsBaseline reports whether the tip's gates are tried before work starts on it.
+// They are not once only a migration's last step is left, which has gates of its own.
+func RunsBaseline(r *state.Run, p Policy) bool {
+	last := r.Units[len(r.Units)-1]
+	return p.CheckGates && (last.Kind != state.After || !last.Ready() && last.State != state.Queued)
+}
+
+// A Baseline is how the shared gates fare on the branch's tip.
+type Baseline struct {
+	Red []worker.Failure
+	// Setup is the set-up command's failure, if it came to no gate at all.
+	Setup *worker.Failure
+	// Differences says why what failed might pass in the user's checkout.
+	Differences string
+}
+
+// A Judgement is what follows from a baseline. The zero value lets the run go on.
+type Judgement struct {
+	Pause *state.Stop
+	// Remedy is set when the pause is a fault of the run's set-up.
+	Remedy string
+	// Warning is set when the run goes on from a red tip.
+	Warning string
+}
+
+// JudgeBaseline decides whether work can start on the tip.
+func JudgeBaseline(r *state.Run, p Policy, b Baseline) Judgement {
+	failures := b.Red
+	if b.Setup != nil {
+		failures = []worker.Failure{*b.Setup}
+	}
+	if len(failures) == 0 {
+		return Judgement{}
+	}
+	pause := redTip(r, failures...)
+	pause.Detail += b.Differences
+	switch {
+	case b.Setup != nil:
+		return Judgement{Pause: pause, Remedy: "If it fails in a fresh clone too, fix it, or name the right command with --setup."}
+	case p.SameTask:
+		return Judgement{Pause: pause, Remedy: "No unit could land. Our worktree holds the commit, its dependencies and what --copy and --setup add.\n" +
+			"If the gate fails in your checkout too, commit a fix, narrow the gate with a placeholder such as {file}, or pass --no-baseline."}
+	// Stories and tasks often start red by design; a gate that has turned red is another matter.
+	case slices.ContainsFunc(failures, func(f worker.Failure) bool { return r.Green[f.Gate] }):
+		return Judgement{Pause: pause}
+	}
+	return Judgement{Warning: pause.Detail + "\nThe agent is told, and its work must make that pass."}
+}
+
+// redTip is the pause for gates that fail on the branch itself.
+func redTip(r *state.Run, failures ...worker.Failure) *state.Stop {
+	var parts []string
+	for _, f := range failures {
+		part := fmt.Sprintf("%s at the tip of %s (%.10s), without any unit's work", f.Reason, r.Branch, r.Tip)
+		if r.Green[f.Gate] {
+			part += "; it passed there before"
+		}
+		if f.Output != "" {
+			part += ":\n" + text.Indent(finding.Brief(f.Output, 30, 4000), "    ")
+		}
+		parts = append(parts, part)
+	}
+	return paused(state.PauseBaseline, strings.Join(parts, "\n"))
+}

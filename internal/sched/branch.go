@@ -1,0 +1,94 @@
+package sched
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/ralph-fanout/ralph-fanout/internal/state"
+	"github.com/ralph-fanout/ralph-fanout/internal/text"
+)
+
+// A Branch is what git says of the run's branch, now that its tip is not the one that the run knows.
+type Branch struct {
+	Tip string
+	// Rewritten says that the known tip is not in its history, and Reset that it went back or was deleted.
+	Rewritten, Reset bool
+	// Landings are the commits with our trailers, by unit: since the known tip or, if Rewritten, the base.
+	Landings map[string]string
+	// Contains reports whether Tip has the changes of a commit, and Paths are those that a commit changes.
+	Contains func(commit string) bool
+	Paths    func(commit string) []string
+}
+
+// FollowBranch brings the run in line with git, which is the truth about what has landed. Units whose
+// trailers are gone and whose changes are there pause it, unless acceptSquash counts them as landed.
+func FollowBranch(r *state.Run, b Branch, acceptSquash bool) (events []state.Event, warning string, pause *state.Stop) {
+	commits := map[string]string{}
+	maps.Copy(commits, b.Landings)
+	if b.Rewritten {
+		ids := squashed(b, slices.DeleteFunc(r.In(state.Landed), func(u *state.Unit) bool { return commits[u.ID] != "" }))
+		if len(ids) > 0 && !acceptSquash {
+			return nil, "", paused(state.PauseSquashed, fmt.Sprintf(
+				"%s has the changes of %s, but no longer our Ralph-Unit trailers: it was squashed or reworded.", r.Branch, text.List(ids)))
+		}
+		for _, id := range ids {
+			commits[id] = b.Tip
+		}
+	}
+	dropped := 0
+	for _, u := range r.Units {
+		if b.Rewritten && u.State != state.Landed && u.Landing != "" && u.Landing != commits[u.ID] {
+			now := state.Landing{Unit: u.ID, Commit: commits[u.ID]}
+			if now.Commit == "" && b.Contains(u.Landing) {
+				now.Commit = b.Tip // squashed
+			}
+			events = append(events, state.Event{Shifted: &now})
+		}
+		switch commit := commits[u.ID]; {
+		case commit == "" && u.State == state.Landed && b.Rewritten:
+			events = append(events, state.Event{Move: &state.Move{Unit: u.ID, To: state.Pending, Reason: state.Dropped, Renew: true, Fresh: true,
+				Redo: u.Kind == state.Story}}) // until our mark is out of the PRD
+			dropped++
+		case commit == "" || commit == u.Commit && u.State == state.Landed:
+		case u.State == state.Running, u.Redo && b.Rewritten:
+		default:
+			events = append(events, state.Event{Move: &state.Move{Unit: u.ID, To: state.Landed, Commit: commit}})
+		}
+	}
+	if dropped > 0 {
+		warning = fmt.Sprintf("%s was reset or deleted; pending again: %s", r.Branch, text.Count(dropped, "unit"))
+	}
+	return append(events, state.Event{Tip: b.Tip, Reset: b.Reset}), warning, nil
+}
+
+// squashed returns those of the landed units whose changes the branch has.
+func squashed(b Branch, units []*state.Unit) []string {
+	slices.SortStableFunc(units, func(a, b *state.Unit) int { return a.Since.Compare(b.Since) })
+	var ids []string
+	later := map[string]bool{}
+	for _, u := range slices.Backward(units) {
+		// A commit that git has since pruned has no paths, and counts as dropped.
+		paths := b.Paths(u.Commit)
+		// A unit whose lines a later one changed again cannot be found, so it goes with the later.
+		if len(paths) > 0 && b.Contains(u.Commit) || slices.ContainsFunc(paths, func(path string) bool { return later[path] }) {
+			ids = append(ids, u.ID)
+			for _, path := range paths {
+				later[path] = true
+			}
+		}
+	}
+	slices.Reverse(ids)
+	return ids
+}
+
+// MayHaveLanded returns the units that are new to the journal and perhaps not
+// to the branch, as when the plan has grown since `clean`.
+func MayHaveLanded(r *state.Run) []*state.Unit {
+	if r.Tip == r.Base {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(r.Units), func(u *state.Unit) bool {
+		return len(u.History) > 0 || u.Landing != "" || u.Redo || u.State.Done()
+	})
+}

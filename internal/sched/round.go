@@ -1,0 +1,51 @@
+package sched
+
+import (
+	"github.com/ralph-fanout/ralph-fanout/internal/state"
+	"github.com/ralph-fanout/ralph-fanout/worker"
+)
+
+// A Round is what became of the units that the merger did not land.
+type Round struct {
+	// Flaky is a gate that failed and then passed on one commit.
+	Flaky string
+	// RedTip is a gate that fails on the branch without any of them.
+	RedTip    *worker.Failure
+	Rejected  []Rejection
+	Conflicts []Conflict
+}
+
+// A Rejection is a unit that the merger has turned down.
+type Rejection struct {
+	Unit    string
+	Failure state.Failure
+	// Inherit are other units' gates, in order, of which it broke the last.
+	Inherit []worker.Gate
+}
+
+// A Conflict is a unit that git cannot merge with the branch.
+type Conflict struct {
+	Unit  string
+	Paths []string
+}
+
+// AfterRound sends back the units that a round turned down, or pauses for a red branch.
+func AfterRound(r *state.Run, p Policy, round Round) (events []state.Event, pause *state.Stop) {
+	if round.Flaky != "" {
+		events = append(events, state.Event{Flaky: round.Flaky})
+	}
+	if round.RedTip != nil {
+		pause = redTip(r, *round.RedTip)
+	}
+	for _, rejected := range round.Rejected {
+		m := AfterFailure(r.Unit(rejected.Unit), p, rejected.Failure, 0)
+		if last := len(rejected.Inherit) - 1; last >= 0 {
+			m.InheritBefore, m.Inherit = rejected.Inherit[:last], &rejected.Inherit[last]
+		}
+		events = append(events, state.Event{Move: &m})
+	}
+	for _, c := range round.Conflicts {
+		events = append(events, state.Event{Move: new(AfterConflict(r.Unit(c.Unit), p, c.Paths))})
+	}
+	return events, pause
+}

@@ -1,0 +1,131 @@
+package setup
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/ralph-fanout/ralph-fanout/internal/deps"
+	"github.com/ralph-fanout/ralph-fanout/internal/gate"
+	"github.com/ralph-fanout/ralph-fanout/internal/state"
+	"github.com/ralph-fanout/ralph-fanout/internal/text/placeholder"
+	"github.com/ralph-fanout/ralph-fanout/planner"
+	"github.com/ralph-fanout/ralph-fanout/worker"
+)
+
+// SlowGate is how long a gate may take before it is worth running less often.
+const SlowGate = 30 * time.Second
+
+// Gates are the commands that every unit must pass, and where they came from.
+type Gates struct {
+	Commands []string
+	From     string
+	// NewProject says that they are those of the first story's result, found or not.
+	NewProject bool
+}
+
+// ToBeFound reports whether the project has no gates yet.
+func (g Gates) ToBeFound() bool { return g.NewProject && len(g.Commands) == 0 }
+
+const fromFirstUnit = "detected from the first unit's result"
+
+// WithFoundGates returns the set-up of a new project whose first unit has shown its gates.
+func (s Setup) WithFoundGates(commands []string) *Setup {
+	s.Gates.Commands, s.Gates.From = commands, fromFirstUnit
+	return &s
+}
+
+func (s *Setup) findGates(ctx context.Context, run *state.Run) (err error) {
+	r, set := &s.Gates, s.Settings
+	switch {
+	case set.NoGates:
+		r.From = set.Origin("no-gates")
+		return nil
+	case len(set.Gate) > 0:
+		r.Commands, r.From = set.Gate, set.Origin("gate")
+		return nil
+	case len(s.Plan.Gates) > 0:
+		r.Commands, r.From = s.Plan.Gates, "qualityGates in "+s.Spec.Path
+		return nil
+	case len(run.Found) > 0:
+		r.Commands, r.From, r.NewProject = run.Found, fromFirstUnit, true
+		return nil
+	}
+	if r.Commands, r.From = gate.FromMarkdown(s.Prompt.Text), "Quality Commands in "+s.Prompt.From; len(r.Commands) > 0 {
+		return nil
+	}
+	r.Commands, r.From, err = gate.DetectIn(s.readCheckout, s.Spec.Project)
+	if err != nil || len(r.Commands) > 0 || len(set.MergeGate) > 0 {
+		return err
+	}
+	if !s.SameTask {
+		// The checkout may be on a branch that is older than the project.
+		r.Commands, r.From, err = gate.DetectIn(func(name string) ([]byte, error) { return s.Repo.Read(ctx, s.Head+":"+name) }, s.Spec.Project)
+		entries, _ := os.ReadDir(filepath.Join(s.Repo.Root, s.Spec.Project)) // if it is gone, the project is new
+		if err != nil || len(r.Commands) > 0 {
+			r.From += " on " + s.ID.Branch
+			return err
+		}
+		if !slices.ContainsFunc(s.Plan.Units, func(u planner.Unit) bool { return !u.Done && len(u.Gates) == 0 }) {
+			r.From = "each story has its own"
+			return nil
+		}
+		if run.Keys > 0 || !slices.ContainsFunc(entries, func(e os.DirEntry) bool { return deps.IsManifest(e.Name()) }) {
+			r.From, r.NewProject = "a new project: the first unit runs alone, and its result gives the gates", true
+			return nil
+		}
+	}
+	return missing(errors.New("no gate found, so nothing would check the work; name one with --gate 'make test' or as `gate` in ralph-fanout.toml, " +
+		"list some under `## Quality Commands` in the prompt, or pass --no-gates"))
+}
+
+// Checks are what a unit's work must pass on the commit tip.
+func (s *Setup) Checks(u *planner.Unit, tip string) worker.Checks {
+	set, own := s.Settings, u.Gates
+	if set.NoGates {
+		own = nil
+	}
+	c := worker.Checks{Fix: set.Fix, DoneWhen: set.DoneWhen, Gates: s.Gates.Commands, MergeGates: set.MergeGate,
+		Protect: set.Protect, Allow: set.Allow, Timeout: set.GateTimeout, Detect: s.Gates.ToBeFound(), KeepConfig: s.SameTask}
+	if kind := s.Source.Kind(*u); kind == state.Before || kind == state.After {
+		// The run's other checks are about files, and about the time between the two steps.
+		c = worker.Checks{Fix: slices.DeleteFunc(slices.Clone(set.Fix), placeholder.Has), Protect: set.Protect, Timeout: set.GateTimeout, FreeGates: true}
+		if len(own) == 0 {
+			own = s.SharedGates(tip)
+		}
+	}
+	c.Regenerate, c.Union = set.Regenerate, set.Union
+	for _, command := range own {
+		if !slices.Contains(c.Gates, command) {
+			c.Gates = append(slices.Clip(c.Gates), command)
+		}
+	}
+	return c
+}
+
+// ScopesAt returns a function that gives a gate's scope on the commit tip.
+func (s *Setup) ScopesAt(tip string) func(template string) gate.Scope {
+	scopeOf := s.Scopes(context.Background(), cmp.Or(tip, s.Head))
+	return func(template string) gate.Scope {
+		if placeholder.Has(template) {
+			return gate.Scope{PerUnit: true, Sure: true, Why: "it has a placeholder"}
+		}
+		return scopeOf(template)
+	}
+}
+
+// SharedGates are the gates and merge gates that can run without a unit.
+func (s *Setup) SharedGates(tip string) []string {
+	var shared []string
+	scopeOf := s.ScopesAt(tip)
+	for _, command := range slices.Concat(s.Gates.Commands, s.Settings.MergeGate) {
+		if !scopeOf(command).Sure && !slices.Contains(shared, command) {
+			shared = append(shared, command)
+		}
+	}
+	return shared
+}

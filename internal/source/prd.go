@@ -1,0 +1,189 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/ralph-fanout/ralph-fanout/internal/state"
+	"github.com/ralph-fanout/ralph-fanout/internal/tasks/prd"
+	"github.com/ralph-fanout/ralph-fanout/internal/text"
+	"github.com/ralph-fanout/ralph-fanout/planner"
+)
+
+// A prdSource is the source whose units are stories. The user may edit its file at any time.
+type prdSource struct {
+	// spec has the file's path from root, and the branchName that makes it this run's.
+	spec        state.Source
+	root        string
+	independent bool
+	history     history
+	// marking says that this process has begun to keep the marks.
+	marking bool
+
+	// seen is the file when it was last read, and content and last what it held when it was last whole.
+	seen    os.FileInfo
+	content []byte
+	last    planner.Plan
+}
+
+func (o Options) openPRD(spec state.Source, begins bool) (_ Source, err error) {
+	if begins {
+		if spec.Path == "" {
+			if spec.Path, err = prd.FindFrom(o.Root, o.Prefix); err != nil {
+				return nil, err
+			}
+		}
+		spec.Path = o.fromRoot(spec.Path)
+	}
+	p := &prdSource{spec: spec, root: o.Root, independent: o.Settings.Independent,
+		history: history(filepath.Join(string(o.Store), "prds", text.Hash(o.Root, spec.Path)))}
+	if begins {
+		p.content, p.last, err = p.read(nil)
+		p.spec.Feature = p.last.Branch
+	}
+	return p, err
+}
+
+func (p *prdSource) Spec() state.Source { return p.spec }
+
+func (p *prdSource) Supersedes(run *state.Run) bool { return supersedes(p.last, run) }
+
+func (p *prdSource) Recover() { prd.Sweep(p.file()) }
+
+func (p *prdSource) file() string { return filepath.Join(p.root, p.spec.Path) }
+
+func (p *prdSource) read(earlier []planner.Unit) ([]byte, planner.Plan, error) {
+	p.seen, _ = os.Stat(p.file()) // before the read, so that no change goes unseen
+	content, err := prd.Load(p.file())
+	if err != nil {
+		return nil, planner.Plan{}, err
+	}
+	plan, err := planner.PRD(planner.PRDOptions{Content: content, Independent: p.independent, Earlier: earlier})
+	if err != nil {
+		err = fmt.Errorf("%s: %w", text.Name(p.spec.Path), err)
+	}
+	return content, plan, err
+}
+
+func (p *prdSource) Name() (slug, branch string) {
+	slug = cmp.Or(planner.Slug(p.last.Project), "prd")
+	return cmp.Or(planner.Slug(filepath.Base(p.spec.Feature)), slug) + "-" + text.Hash(p.spec.Path, p.spec.Feature)[:4], cmp.Or(p.spec.Feature, "ralph/"+slug)
+}
+
+func (*prdSource) Kind(planner.Unit) state.Kind { return state.Story }
+
+func (p *prdSource) Plan(_ context.Context, run *state.Run, _ string) (planner.Plan, error) {
+	var earlier []planner.Unit
+	for _, u := range slices.AppendSeq(slices.Clone(run.Units), run.Former()) {
+		earlier = append(earlier, planner.Unit{ID: u.ID, Title: u.Title, Wording: u.Wording, Done: u.Landing != ""})
+	}
+	content, plan, err := p.read(earlier)
+	if err != nil {
+		return plan, err
+	}
+	if plan.Branch != p.spec.Feature || supersedes(plan, run) {
+		return plan, fmt.Errorf("%s now describes another feature than the run on %s; start that one with `ralph-fanout run`", text.Name(p.spec.Path), run.Branch)
+	}
+	var unmarked []string
+	wasMarked := map[string]bool{}
+	for _, u := range p.last.Units {
+		wasMarked[u.ID] = u.Done
+	}
+	for _, u := range plan.Units {
+		// The mark of a story that has only just landed, or did just before a crash, was never written, so nobody removed it.
+		if landed := run.Unit(u.ID); !u.Done && landed != nil && landed.State == state.Landed && (wasMarked[u.ID] || !p.marking && !landed.Since.After(run.Settled)) {
+			unmarked = append(unmarked, u.ID)
+		}
+	}
+	if len(unmarked) > 0 {
+		plan.Warnings = append(plan.Warnings, fmt.Sprintf("%s landed and is not marked in %s, so it is marked again; only `ralph-fanout retry ID` reruns a story",
+			text.List(unmarked), text.Name(p.spec.Path)))
+	}
+	p.content, p.last = content, plan
+	return plan, nil
+}
+
+// supersedes reports whether plan is the next feature rather than an edit of
+// run's: stories have landed, and none of the run's is left but for its id.
+func supersedes(plan planner.Plan, run *state.Run) bool {
+	known := map[string]bool{}
+	for _, u := range run.Units {
+		known[u.Wording], known[u.Title] = true, u.Title != ""
+	}
+	return run.Count(state.Landed) > 0 && len(plan.Units) > 0 &&
+		!slices.ContainsFunc(plan.Units, func(u planner.Unit) bool { return known[u.Wording] || known[u.Title] })
+}
+
+func (p *prdSource) Changed() bool {
+	now, _ := os.Stat(p.file())
+	if now == nil || p.seen == nil {
+		return now != nil || p.seen != nil
+	}
+	return !os.SameFile(now, p.seen) || now.Size() != p.seen.Size() || !now.ModTime().Equal(p.seen.ModTime())
+}
+
+// ErrEdited says that the file is no longer what was planned from, so marking must wait for the next plan.
+var ErrEdited = errors.New("the PRD has been edited")
+
+func (p *prdSource) Follow(run *state.Run) (time.Duration, error) {
+	p.marking = true
+	var landed, dropped []int
+	for i, u := range p.last.Units {
+		switch known := run.Unit(u.ID); {
+		case known == nil:
+		case !u.Done && known.State == state.Landed:
+			landed = append(landed, i)
+		case u.Done && known.FalseMark:
+			dropped = append(dropped, i)
+		}
+	}
+	if err := p.setMarks(dropped, false); err != nil {
+		return 0, err
+	}
+	if err := p.setMarks(landed, true); err != nil {
+		return 0, err
+	}
+	// Each write means parsing the whole file, so in a very large one landings share a write.
+	return time.Duration(len(run.Units)/1000) * time.Second, p.history.keep(p.content)
+}
+
+// setMarks takes stories by their positions in the last plan.
+func (p *prdSource) setMarks(stories []int, done bool) error {
+	if len(stories) == 0 {
+		return nil
+	}
+	write := prd.Unmark
+	if done {
+		write = prd.Mark
+	}
+	planned, err := prd.Parse(p.content)
+	if err != nil {
+		return err
+	}
+	edited := false
+	content, err := write(p.file(), func(now *prd.PRD) []int {
+		// Positions mean the same stories only while the stories are the same.
+		edited = now.Branch != p.spec.Feature || !slices.EqualFunc(now.Stories, planned.Stories, func(a, b prd.Story) bool { return a.ID == b.ID && a.Wording == b.Wording })
+		if edited {
+			return nil
+		}
+		return stories
+	})
+	if edited || err != nil && p.Changed() {
+		p.seen = nil
+		return ErrEdited
+	} else if err != nil {
+		return fmt.Errorf("mark the landed stories in %s: %w", text.Name(p.spec.Path), err)
+	}
+	for _, i := range stories {
+		p.last.Units[i].Done = done
+	}
+	p.content = content
+	return nil
+}
