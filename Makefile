@@ -14,6 +14,8 @@ PYTHON_MANAGERS := uv=0.12.21 poetry=2.5.1
 
 BENCH_PEERS := ralphy-cli@4.7.2 ralph-tui@0.11.0 bun@1.5.0
 
+RELEASED := ac37d3a9a99b45c18e6aa97ea1757222e7892263
+
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
@@ -28,6 +30,7 @@ TEMPORAL_DIR := .tools/temporal-$(TEMPORAL_VERSION)
 TEMPORAL   ?= $(TEMPORAL_DIR)/bin/temporal
 NEW_GIT_DIR := .tools/git-$(NEW_GIT_VERSION)
 NEW_GIT    ?= $(NEW_GIT_DIR)/bin/git
+APIDIFF    := .tools/apidiff-$(firstword $(shell cksum <internal/dev/apidiff/go.mod))
 AGENTS_DIR := .tools/agents
 AGENTS_BIN := $(AGENTS_DIR)/node_modules/.bin
 # Named after the versions, so that changing one installs it.
@@ -53,7 +56,7 @@ RACE_SCRIPTS := around_stop|branch_(reset_live|user_commit)|canary_(failing|rele
 RACE_FLAGS := -race -trimpath -gcflags='go.temporal.io/...=-N -l' -gcflags='google.golang.org/...=-N -l'
 
 .PHONY: install dist test-dist test-new-git tools build-race test-browser
-.PHONY: bench build test test-slow test-race soak lint typecheck vet demo demo-prd agents test-agents test-fleet test-packages test-workloads clean
+.PHONY: bench build test test-slow test-race soak lint typecheck vet apidiff demo demo-prd agents test-agents test-fleet test-packages test-workloads clean
 
 build:
 	$(call go,build) -ldflags '-X main.version=$(VERSION)' -o bin/ralph-fanout ./cmd/ralph-fanout
@@ -108,6 +111,13 @@ typecheck: $(TSC)
 # Lint vets this system. This vets the other, for the packages that call on it directly.
 vet:
 	GOOS=$(if $(filter darwin,$(shell go env GOOS)),linux,darwin) $(call go,vet) ./worker ./worktree ./merge ./internal/state ./internal/tasks/prd
+
+# The public packages may only add to what the released commit exports.
+apidiff: $(APIDIFF)
+	sh internal/dev/apidiff/check.sh "$(abspath $(APIDIFF))" $(RELEASED)
+
+$(APIDIFF):
+	cd internal/dev/apidiff && $(call go,build) -o "$(abspath $@)" golang.org/x/exp/cmd/apidiff
 
 demo: build
 	sh testdata/demo.sh bin/ralph-fanout
@@ -170,7 +180,7 @@ $(TSC):
 agents: $(AGENTS_STAMP)
 
 # All that the checks download.
-tools: $(LINT) $(TSC) $(AGENTS_STAMP) $(PACKAGES_STAMP) $(TEMPORAL) $(NEW_GIT) $(PYTHON_TOOLS)
+tools: $(APIDIFF) $(LINT) $(TSC) $(AGENTS_STAMP) $(PACKAGES_STAMP) $(TEMPORAL) $(NEW_GIT) $(PYTHON_TOOLS)
 
 # Without micromamba, the tests use the uv and Poetry on PATH, or skip them.
 $(PYTHON_TOOLS):
