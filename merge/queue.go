@@ -5,10 +5,10 @@ package merge
 
 import (
 	"context"
+	"errors"
 	"os"
 	"time"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/bisect"
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
 )
 
@@ -122,20 +122,30 @@ type Round struct {
 
 // Land lands as much of a batch as passes, and stops at the first unit that is at fault.
 func (q *Queue) Land(ctx context.Context, b Batch) (Round, error) {
+	if q.options.Verify == nil {
+		return Round{}, errors.New("merge: Land needs Options.Verify")
+	}
 	s, aside, err := q.stack(ctx, b.Tip, b.Candidates)
 	if err != nil {
 		return Round{}, err
 	}
-	r := round{Queue: q, batch: b, stack: s, search: bisect.Search{Size: len(s.layers)}}
-	if err := r.settle(ctx); err != nil {
-		return r.Round, err
+	round, height, err := q.search(ctx, b, s)
+	if err != nil {
+		return round, err
 	}
 	// Conflicts are judged last and against what did land: the unit that one
 	// clashed with may have been the culprit.
 	for _, p := range aside {
-		if err := r.judge(ctx, p, s.commit(r.search.Good)); err != nil {
-			return r.Round, err
+		if landed := s.commit(height); p.onto != landed {
+			if p, err = q.place(ctx, p.Candidate, landed, landed); err != nil {
+				return round, err
+			}
+		}
+		if len(p.conflicts) > 0 {
+			round.Conflicts = append(round.Conflicts, Conflict{Unit: p.Unit, Paths: p.conflicts})
+		} else if p.failure != nil {
+			round.Rejections = append(round.Rejections, Rejection{Unit: p.Unit, Failure: *p.failure})
 		}
 	}
-	return r.Round, nil
+	return round, nil
 }

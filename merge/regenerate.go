@@ -30,7 +30,7 @@ type placement struct {
 
 // place rebases c, merging files with the attributes of the commit tip, and regenerates its lockfiles.
 func (q *Queue) place(ctx context.Context, c Candidate, onto, tip string) (placement, error) {
-	rebased, err := q.rebaseAt(ctx, c.Commit, onto, tip)
+	rebased, err := q.rebase(ctx, c.Commit, onto, tip)
 	p := placement{Candidate: c, onto: onto, tree: rebased.Tree, conflicts: rebased.Conflicts}
 	if err != nil || len(rebased.Stale) == 0 || len(p.conflicts) > 0 {
 		return p, err
@@ -45,19 +45,4 @@ func (q *Queue) place(ctx context.Context, c Candidate, onto, tip string) (place
 	}
 	p.tree, p.failure, err = q.options.Regenerate(ctx, Stale{Unit: c.Unit, Commit: commit, Files: rebased.Stale})
 	return p, err
-}
-
-// judge says what keeps a unit that was set aside off the commit landed, if anything still does.
-func (r *round) judge(ctx context.Context, p placement, landed string) (err error) {
-	if p.onto != landed {
-		if p, err = r.place(ctx, p.Candidate, landed, landed); err != nil {
-			return err
-		}
-	}
-	if len(p.conflicts) > 0 {
-		r.Conflicts = append(r.Conflicts, Conflict{Unit: p.Unit, Paths: p.conflicts})
-	} else if p.failure != nil {
-		r.Rejections = append(r.Rejections, Rejection{Unit: p.Unit, Failure: *p.failure})
-	}
-	return nil
 }

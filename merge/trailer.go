@@ -56,7 +56,7 @@ func (q *Queue) Landed(ctx context.Context, since, tip string) ([]Landing, error
 // Contains reports whether tip has the change that commit made, whatever became
 // of the commit itself.
 func (q *Queue) Contains(ctx context.Context, tip, commit string) (bool, error) {
-	rebased, err := q.rebase(ctx, commit, tip)
+	rebased, err := q.rebase(ctx, commit, tip, tip)
 	if err != nil {
 		return false, err
 	}

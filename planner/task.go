@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/gate"
+	"github.com/ralph-fanout/ralph-fanout/internal/gate/detect"
 	"github.com/ralph-fanout/ralph-fanout/internal/tasks/checklist"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
@@ -14,7 +14,7 @@ import (
 func Task(id, markdown string) Unit {
 	first, _, _ := strings.Cut(strings.TrimSpace(markdown), "\n")
 	u := Unit{ID: id, Task: markdown, Title: cmp.Or(text.Head(text.Line(strings.TrimLeft(first, "# ")), 100), id),
-		Wording: digest(strings.TrimSpace(checklist.Set(markdown, nil))), Gates: gate.FromMarkdown(markdown)}
+		Wording: digest(strings.TrimSpace(checklist.Set(markdown, nil))), Gates: detect.FromMarkdown(markdown)}
 	for _, box := range checklist.Parse(markdown) {
 		u.Criteria = append(u.Criteria, box.Label)
 	}

@@ -19,7 +19,7 @@ import (
 // runAgent runs the agent and takes the snapshot of whatever it left.
 func (a *attempt) runAgent(ctx context.Context) error {
 	if a.request.Delay > 0 {
-		a.seats.enter(a.seat, StageAgent, 0)
+		a.worktreeLimiter.setStage(a.admission, StageAgent, 0)
 		select {
 		case <-time.After(time.Until(a.result.Spans[0].Start.Add(a.request.Delay))):
 		case <-ctx.Done():
@@ -36,11 +36,11 @@ func (a *attempt) runAgent(ctx context.Context) error {
 	if err := os.WriteFile(a.logs.Prompt(a.request.Key), []byte(options.Prompt), 0o600); err != nil {
 		return err
 	}
-	if err := errors.Join(a.begin(ctx), a.beginIteration()); err != nil {
+	if err := errors.Join(a.beginEdits(ctx), a.beginIteration()); err != nil {
 		return err
 	}
-	report, output, err := a.converse(ctx, StageAgent, options)
-	a.seats.enter(a.seat, StagePrepare, 0) // the snapshot computes, so another worktree would not help
+	report, output, err := a.invokeAgent(ctx, StageAgent, options)
+	a.worktreeLimiter.setStage(a.admission, StagePrepare, 0) // the snapshot computes, so another worktree would not help
 	if a.check != nil {
 		a.check.Close()
 	}
@@ -53,7 +53,7 @@ func (a *attempt) runAgent(ctx context.Context) error {
 		a.endIteration(report.Answer)
 		a.finished = report.Ending == agent.Finished && !agent.GaveUp(report.Answer)
 		a.result.AgentDone, a.result.Unclaimed = a.finished && !a.unclaimed, a.finished && a.unclaimed
-		err = a.writeReceipt()
+		err = a.writeCheckpoint()
 	}
 	if err := errors.Join(a.snapshot(ctx), err); err != nil {
 		return err
@@ -62,7 +62,7 @@ func (a *attempt) runAgent(ctx context.Context) error {
 	switch {
 	case a.finished:
 		return nil
-	case a.halted(options.Name, report):
+	case a.agentStopped(options.Name, report):
 		if a.request.Agent.Name == "" {
 			a.result.Commit, a.result.Paths = "", nil // a command starts over
 		}
@@ -73,12 +73,12 @@ func (a *attempt) runAgent(ctx context.Context) error {
 	return reject(report.Reason, finding.Extract(output))
 }
 
-var halts = map[agent.Ending]Outcome{agent.Interrupted: Interrupted, agent.Refused: Refused, agent.Limited: Limited,
+var stopOutcomes = map[agent.Ending]Outcome{agent.Interrupted: Interrupted, agent.Refused: Refused, agent.Limited: Limited,
 	agent.Throttled: Throttled, agent.Overage: Overage, agent.OverBudget: OverBudget}
 
-// halted reports whether an agent ended for a reason that says nothing of the work, and makes that the result.
-func (a *attempt) halted(name string, report agent.Report) bool {
-	outcome, ok := halts[report.Ending]
+// agentStopped reports whether an agent ended for a reason that says nothing of the work, and makes that the result.
+func (a *attempt) agentStopped(name string, report agent.Report) bool {
+	outcome, ok := stopOutcomes[report.Ending]
 	if !ok {
 		return false
 	}
@@ -88,8 +88,8 @@ func (a *attempt) halted(name string, report agent.Report) bool {
 	return true
 }
 
-// converse runs an agent with its output going to the logs, and its usage into the result.
-func (a *attempt) converse(ctx context.Context, stage Stage, options agent.Options) (report agent.Report, output string, err error) {
+// invokeAgent runs an agent with its output going to the logs, and its usage into the result.
+func (a *attempt) invokeAgent(ctx context.Context, stage Stage, options agent.Options) (report agent.Report, output string, err error) {
 	title := "$ " + options.Command
 	if options.Name != "" {
 		title = strings.TrimSpace(fmt.Sprintf("%s: %s %s", stage, options.Name, options.Model))
@@ -106,9 +106,9 @@ func (a *attempt) converse(ctx context.Context, stage Stage, options agent.Optio
 	if err != nil {
 		return report, "", err
 	}
-	a.enter(stage, "")
+	a.enterStage(stage, "")
 	section, before := a.log.Section(title), a.result.Usage
-	options.Log, options.Dir, options.Env = section, a.slot.Dir(), append(a.unitEnv(a.request, a.request.Files), fence...)
+	options.Log, options.Dir, options.Env = section, a.slot.Dir(), append(a.unit(a.request).Env(), fence...)
 	if a.request.BudgetUSD > 0 {
 		options.BudgetUSD = a.request.BudgetUSD - before.Dollars()
 	}
@@ -120,25 +120,25 @@ func (a *attempt) converse(ctx context.Context, stage Stage, options agent.Optio
 		if action = secret.Mask(now); a.request.Iteration != nil && stage == StageAgent {
 			a.result.Action = action
 		}
-		a.tell(stage, action)
+		a.reportProgress(stage, action)
 	}
 	options.OnUsage = func(usage agent.Usage) {
 		mu.Lock()
 		defer mu.Unlock()
-		a.charge(before, options.Name, usage)
-		_ = a.writeReceipt() // so that a crash loses as little of the count as it can; the last one is checked
-		a.tell(stage, action)
+		a.addUsage(before, options.Name, usage)
+		_ = a.writeCheckpoint() // so that a crash loses as little of the count as it can; the last one is checked
+		a.reportProgress(stage, action)
 	}
 	report, err = agent.Run(ctx, agent.InSlot(a.slot), options)
 	if err == nil {
-		a.charge(before, options.Name, report.Usage)
+		a.addUsage(before, options.Name, report.Usage)
 	}
 	report.Answer, report.Reason = secret.Mask(report.Answer), secret.Mask(report.Reason)
 	return report, section.End(), err
 }
 
-// charge makes the result's usage what it was before an agent ran, plus that agent's.
-func (a *attempt) charge(before Usage, name string, usage agent.Usage) {
+// addUsage makes the result's usage what it was before an agent ran, plus that agent's.
+func (a *attempt) addUsage(before Usage, name string, usage agent.Usage) {
 	a.result.Usage = before.Plus(Usage{InputTokens: usage.InputTokens, OutputTokens: usage.OutputTokens, CostUSD: usage.CostUSD, Estimated: usage.Estimated})
 	if len(usage.Windows) > 0 {
 		a.result.Windows = nil

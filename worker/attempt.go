@@ -24,9 +24,9 @@ type attempt struct {
 
 	// What it holds.
 
-	seat *seat
-	slot *worktree.Slot
-	log  *logfile.Log
+	admission *worktreeRequest
+	slot      *worktree.Slot
+	log       *logfile.Log
 	// check is the model's check script.
 	check *check.Script
 
@@ -45,23 +45,23 @@ type attempt struct {
 
 	// finished says that the agent came to its own end, and unclaimed that it has more iterations to do.
 	finished, unclaimed bool
-	// staleClaim is when the claim file was written, before the agent started.
-	staleClaim time.Time
+	// oldClaimTime is when the claim file was written, before the agent started.
+	oldClaimTime time.Time
 	// denied is what the model was not permitted.
 	denied []agent.Denial
 	// gateOutput is the end of what the gates printed, for the verifier.
 	gateOutput string
 }
 
-func (a *attempt) enter(stage Stage, action string) {
+func (a *attempt) enterStage(stage Stage, action string) {
 	if spans := a.result.Spans; len(spans) == 0 || spans[len(spans)-1].Stage != stage {
 		a.result.Spans = append(spans, Span{Stage: stage, Start: time.Now().Truncate(time.Millisecond)})
-		a.seats.enter(a.seat, stage, 0)
+		a.worktreeLimiter.setStage(a.admission, stage, 0)
 	}
-	a.tell(stage, action)
+	a.reportProgress(stage, action)
 }
 
-func (a *attempt) tell(stage Stage, action string) {
+func (a *attempt) reportProgress(stage Stage, action string) {
 	a.report(Progress{Stage: stage, Action: action, Usage: a.result.Usage, Windows: a.result.Windows})
 }
 
@@ -70,7 +70,7 @@ func (a *attempt) runInSlot(ctx context.Context) (err error) {
 		return err
 	}
 	select {
-	case <-a.seat.granted:
+	case <-a.admission.granted:
 	case <-ctx.Done():
 		return ctx.Err()
 	}
@@ -83,7 +83,7 @@ func (a *attempt) runInSlot(ctx context.Context) (err error) {
 	if err := a.prepare(ctx); err != nil {
 		return err
 	}
-	a.seats.enter(a.seat, StagePrepare, time.Since(admitted))
+	a.worktreeLimiter.setStage(a.admission, StagePrepare, time.Since(admitted))
 	if done, err := a.alreadyDone(ctx); err != nil {
 		return err
 	} else if done {
@@ -105,9 +105,9 @@ func (a *attempt) runInSlot(ctx context.Context) (err error) {
 		}
 		a.result.AgentDone, a.result.Unclaimed = !unclaimed, unclaimed
 		a.finished, a.unclaimed, before = true, unclaimed, a.request.Base // where that agent began is not known
-		// Without a receipt, a second crash would hand the finished work to an agent again.
-		if err = a.writeReceipt(); err == nil {
-			err = a.keep(ctx)
+		// Without a checkpoint, a second crash would hand the finished work to an agent again.
+		if err = a.writeCheckpoint(); err == nil {
+			err = a.saveWork(ctx)
 		}
 	} else {
 		err = a.runAgent(ctx)
@@ -115,7 +115,7 @@ func (a *attempt) runInSlot(ctx context.Context) (err error) {
 	if err != nil || !a.finished {
 		return err
 	}
-	if err := a.judge(ctx); err != nil || !a.unclaimed {
+	if err := a.checkWork(ctx); err != nil || !a.unclaimed {
 		return err
 	}
 	now, err := a.repo.Changes(ctx, before, a.work)
@@ -149,7 +149,7 @@ func (a *attempt) prepare(ctx context.Context) error {
 			if a.changes, err = a.repo.Changes(ctx, r.Base, a.work); err != nil {
 				return err
 			}
-			if err := a.carryLockfiles(ctx, rebased); err != nil {
+			if err := a.regenerateStaleLockfiles(ctx, rebased); err != nil {
 				return err
 			}
 		}
@@ -157,7 +157,7 @@ func (a *attempt) prepare(ctx context.Context) error {
 	err := a.slot.Checkout(ctx, a.work)
 	if setup, ok := errors.AsType[*worktree.SetupError](err); ok {
 		if a.work != r.Base {
-			return nil // the earlier edits broke it, and the agent is here to mend them
+			return nil // the earlier edits broke it, and the agent is here to fix them
 		}
 		return fmt.Errorf("%w in a new worktree; fix it, or name the right command with --setup\n%s", err, text.Tail(setup.Output, 20, 2000))
 	}
@@ -169,7 +169,7 @@ func (a *attempt) alreadyDone(ctx context.Context) (bool, error) {
 	if !r.SkipIfDone || r.Checks.DoneWhen == "" || a.work != r.Base {
 		return false, nil
 	}
-	gates, err := a.expand(ctx, r.Checks.DoneWhen)
+	gates, err := a.fillForWork(ctx, r.Checks.DoneWhen)
 	if err != nil {
 		return false, err
 	}
@@ -180,12 +180,13 @@ func (a *attempt) alreadyDone(ctx context.Context) (bool, error) {
 	return false, a.slot.Checkout(ctx, a.work)
 }
 
-func (a *attempt) begin(ctx context.Context) error {
+// beginEdits tells the slot whose edits follow, so that they can be saved after a crash.
+func (a *attempt) beginEdits(ctx context.Context) error {
 	return a.slot.Begin(ctx, worktree.Owner{Ref: a.request.Ref, Base: a.request.Base, Drop: a.request.Dropped()})
 }
 
-// keep saves the work under the attempt's ref and in its result.
-func (a *attempt) keep(ctx context.Context) error {
+// saveWork saves the work under the attempt's ref and in its result.
+func (a *attempt) saveWork(ctx context.Context) error {
 	if err := a.repo.SetRef(ctx, a.request.Ref, a.work); err != nil {
 		return err
 	}
@@ -223,5 +224,5 @@ func (a *attempt) snapshot(ctx context.Context) (err error) {
 		a.result.Escaped = snapshot.Escaped
 	}
 	a.result.Commit, a.result.Paths = a.work, git.Paths(a.changes)
-	return a.rejoin(ctx, snapshot.Parent)
+	return a.returnToBase(ctx, snapshot.Parent)
 }

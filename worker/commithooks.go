@@ -54,12 +54,12 @@ func (a *attempt) commitHooks(ctx context.Context) error {
 	if a.work, err = a.repo.WriteCommit(ctx, git.Commit{Tree: work.Tree, Parent: work.Parent, Message: message}); err != nil {
 		return err
 	}
-	return a.keep(ctx)
+	return a.saveWork(ctx)
 }
 
 // commitHook runs the hooks of one name, if there are any, with the work staged. Their edits join the work.
 func (a *attempt) commitHook(ctx context.Context, dir, name string, args ...string) (ran bool, err error) {
-	if err := a.ready(ctx); err != nil {
+	if err := a.checkoutWork(ctx); err != nil {
 		return false, err
 	}
 	if !filepath.IsAbs(dir) {
@@ -76,16 +76,16 @@ func (a *attempt) commitHook(ctx context.Context, dir, name string, args ...stri
 	if name == "pre-commit" {
 		// Hooks such as lint-staged keep a backup on the stash, which all worktrees share.
 		select {
-		case a.hookTurn <- struct{}{}:
-			defer func() { <-a.hookTurn }()
+		case a.preCommitLock <- struct{}{}:
+			defer func() { <-a.preCommitLock }()
 		case <-ctx.Done():
 			return false, ctx.Err()
 		}
 	}
-	if err := a.begin(ctx); err != nil {
+	if err := a.beginEdits(ctx); err != nil {
 		return false, err
 	}
-	failure, err := a.runGate(ctx, Gate{Command: command, Label: "hook", Env: append(a.unitEnv(a.request, a.request.Files), "GIT_EDITOR=:")})
+	failure, err := a.runGate(ctx, Gate{Command: command, Label: "hook", Env: append(a.unit(a.request).Env(), "GIT_EDITOR=:")})
 	// If the hook broke the worktree, the snapshot says so.
 	_ = a.slot.RemoveUnstaged(context.WithoutCancel(ctx))
 	if err := errors.Join(a.snapshot(ctx), err); err != nil || failure == nil {

@@ -3,19 +3,15 @@ package worker
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/disk/logfile"
 	"github.com/ralph-fanout/ralph-fanout/internal/gate"
 	"github.com/ralph-fanout/ralph-fanout/internal/gate/finding"
+	"github.com/ralph-fanout/ralph-fanout/internal/gate/guard"
+	"github.com/ralph-fanout/ralph-fanout/internal/git"
 	"github.com/ralph-fanout/ralph-fanout/internal/proc"
-	"github.com/ralph-fanout/ralph-fanout/internal/text"
-	"github.com/ralph-fanout/ralph-fanout/internal/text/placeholder"
-	"github.com/ralph-fanout/ralph-fanout/internal/text/secret"
 	"github.com/ralph-fanout/ralph-fanout/worktree"
 )
 
@@ -37,29 +33,31 @@ func (c Checks) commands() []string {
 	return append([]string{c.DoneWhen}, c.Gates...)
 }
 
-func (l *Local) unitEnv(r Request, files []string) []string {
-	file := ""
-	if len(files) > 0 {
-		file = files[0]
-	}
-	return []string{"RALPH_UNIT=" + r.Unit, "RALPH_FILE=" + file, "RALPH_ATTEMPT=" + strconv.Itoa(r.Attempt), "RALPH_PROMPT_FILE=" + l.logs.Prompt(r.Key)}
+func (l *Local) unit(r Request) gate.Unit {
+	return gate.Unit{ID: r.Unit, Files: r.Files, Attempt: r.Attempt, PromptFile: l.logs.Prompt(r.Key)}
 }
 
-// gates fills in commands for a unit whose files are as named in commit.
-func (l *Local) gates(ctx context.Context, r Request, files []string, commit string, commands []string) ([]Gate, error) {
-	values := placeholder.Values{ID: r.Unit, Files: files, Pkg: placeholder.Pkg(func(name string) bool {
+// fill fills in templates for r's files as they are named in commit, which made changes.
+func (l *Local) fill(ctx context.Context, r Request, commit string, changes []git.Change, templates ...string) ([]Gate, error) {
+	filled, err := l.unit(r).Gates(templates, changes, func(name string) bool {
 		_, err := l.repo.Read(ctx, commit+":"+name)
 		return err == nil
-	})}
-	gates := make([]Gate, len(commands))
-	for i, template := range commands {
-		command, err := placeholder.Command(template, values)
-		if err != nil {
-			return nil, reject(err.Error(), "") // the unit's renames took the value away
-		}
-		gates[i] = Gate{Command: command, Env: l.unitEnv(r, files)}
+	})
+	if err != nil {
+		return nil, reject(err.Error(), "") // the unit's renames took the value away
+	}
+	gates := make([]Gate, len(filled))
+	for i, g := range filled {
+		gates[i] = Gate(g)
 	}
 	return gates, ctx.Err()
+}
+
+func internalGates(gates []Gate) (converted []gate.Gate) {
+	for _, g := range gates {
+		converted = append(converted, gate.Gate(g))
+	}
+	return converted
 }
 
 // Inspect applies the guards to commit, which is r's work, and returns the gates
@@ -78,7 +76,7 @@ func (l *Local) Inspect(ctx context.Context, r Request, commit string) (gates []
 	if err != nil {
 		return nil, "", err
 	}
-	gates, err = l.gates(ctx, r, gate.Renamed(r.Files, changes), commit, slices.Concat(r.Checks.commands(), r.Checks.MergeGates))
+	gates, err = l.fill(ctx, r, commit, changes, slices.Concat(r.Checks.commands(), r.Checks.MergeGates)...)
 	if rejected, ok := errors.AsType[*rejection](err); ok {
 		return nil, rejected.Reason, nil
 	} else if err != nil {
@@ -88,47 +86,38 @@ func (l *Local) Inspect(ctx context.Context, r Request, commit string) (gates []
 		gates[i].Merge = true
 	}
 	gates = slices.Concat(gates, r.Checks.Inherited)
-	rules := gate.Rules{Own: r.Files, Protect: r.Checks.Protect, Allow: r.Checks.Allow, KeepConfig: r.Checks.KeepConfig}
+	rules := guard.Rules{Own: r.Files, Protect: r.Checks.Protect, Allow: r.Checks.Allow, KeepConfig: r.Checks.KeepConfig}
 	for _, g := range gates {
 		if !r.Checks.FreeGates {
 			rules.Gates = append(rules.Gates, g.Command)
 		}
 	}
-	violation, err = gate.Guard(ctx, l.repo, base, changes, rules)
+	violation, err = guard.Check(ctx, l.repo, base, changes, rules)
 	return gates, violation, err
 }
 
-func setupFailure(e *worktree.SetupError) Failure {
-	return Failure{Reason: e.Error(), Gate: e.Command, Output: finding.Extract(e.Output)}
+// checkout puts commit in a slot, and returns the failure of its set-up command, if that fails.
+func checkout(ctx context.Context, slot *worktree.Slot, commit string) (*Failure, error) {
+	err := slot.Checkout(ctx, commit)
+	if e, ok := errors.AsType[*worktree.SetupError](err); ok {
+		return &Failure{Reason: e.Error(), Gate: e.Command, Output: finding.Extract(e.Output)}, nil
+	}
+	return nil, err
 }
 
-// runGate returns a nil Failure when the gate passes.
-func runGate(ctx context.Context, slot *worktree.Slot, log *logfile.Log, g Gate, timeout time.Duration) (*Failure, error) {
-	_, failure, err := runCommand(ctx, slot, log, g, timeout)
-	return failure, err
+func runnerIn(slot *worktree.Slot, log *logfile.Log, timeout time.Duration) gate.Runner {
+	return gate.Runner{Dir: slot.Dir(), Log: log, Timeout: timeout, Exec: func(ctx context.Context, s proc.Spec) (proc.Exit, error) {
+		exit, err := slot.Run(ctx, worktree.Command{Args: s.Args, Env: s.Env, Stdout: s.Stdout, Timeout: s.Timeout})
+		return proc.Exit(exit), err
+	}}
 }
 
-func runCommand(ctx context.Context, slot *worktree.Slot, log *logfile.Log, g Gate, timeout time.Duration) (string, *Failure, error) {
-	section := log.Section("$ " + g.Command)
-	exit, err := slot.Run(ctx, worktree.Command{Args: proc.Shell(g.Command), Env: g.Env, Stdout: section, Timeout: timeout})
-	output := section.End()
-	ending := fmt.Sprintf("exited %d", exit.Code)
-	switch {
-	case exit.Canceled:
-		return "", nil, ctx.Err()
-	case err != nil:
-		return "", nil, err
-	case exit.TimedOut:
-		ending = "timed out after " + text.Duration(timeout)
-	case exit.Code == 0:
-		return output, nil, nil
+// failureOf returns the first failure among verdicts, or nil.
+func failureOf(verdicts ...gate.Verdict) *Failure {
+	for _, v := range verdicts {
+		if !v.Passed {
+			return &Failure{Reason: v.Reason, Gate: v.Gate.Command(), Output: v.Output}
+		}
 	}
-	label := g.Label
-	if label == "" {
-		label = "gate"
-	}
-	// Paths from the root mean the same in every worktree.
-	output = strings.ReplaceAll(section.Captured(), slot.Dir()+"/", "")
-	reason := fmt.Sprintf("%s `%s` %s", label, text.Head(text.Line(g.Command), 300), ending)
-	return output, &Failure{Reason: secret.Mask(reason), Gate: g.Command, Output: finding.Extract(output)}, nil
+	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/disk/logfile"
+	"github.com/ralph-fanout/ralph-fanout/internal/gate"
 	"github.com/ralph-fanout/ralph-fanout/worktree"
 )
 
@@ -30,11 +31,11 @@ func (l *Local) RunHook(ctx context.Context, h Hook) (failure *Failure, err erro
 	}
 	defer func() { err = errors.Join(err, log.Close()) }()
 	// A notification must go out even when it was the set-up that stopped the run.
-	err = slot.Checkout(ctx, h.Commit)
-	if _, setup := errors.AsType[*worktree.SetupError](err); setup {
-		log.Printf("%v", err)
+	if setup, err := checkout(ctx, slot, h.Commit); setup != nil {
+		log.Printf("%s", setup.Reason)
 	} else if err != nil {
 		return nil, err
 	}
-	return runGate(ctx, slot, log, h.Gate, h.Timeout)
+	verdicts, err := runnerIn(slot, log, h.Timeout).RunUntilFailure(ctx, []gate.Gate{gate.Gate(h.Gate)})
+	return failureOf(verdicts...), err
 }

@@ -37,7 +37,7 @@ func (a *attempt) beginIteration() error {
 		return err
 	}
 	defer root.Close()
-	a.staleClaim = a.claimWritten()
+	a.oldClaimTime = a.claimWritten()
 	_ = root.Remove(it.Path) // it may be a link
 	return errors.Join(root.MkdirAll(path.Dir(it.Path), 0o755), root.WriteFile(it.Path, []byte(it.Task), 0o644))
 }
@@ -64,7 +64,7 @@ func (a *attempt) endIteration(answer string) {
 	}
 	a.result.Ticked = append([]string{}, checklist.Ticked(checklist.Set(it.Task, ticked))...)
 	written := a.claimWritten()
-	a.unclaimed = !promises(answer, it.Promise, it.Task) && (written.IsZero() || written.Equal(a.staleClaim))
+	a.unclaimed = !promises(answer, it.Promise, it.Task) && (written.IsZero() || written.Equal(a.oldClaimTime))
 }
 
 // promises reports whether the answer's last line is the claim, and no echo of the task.

@@ -31,12 +31,14 @@ type Local struct {
 	pool *worktree.Pool
 	logs logfile.Dir
 
-	seats *seats
-	turns *turns
+	worktreeLimiter *worktreeLimiter
+	gateLimiter     *gateLimiter
+	// mergeLogs holds the keys of the logs that verifications are writing to.
+	mergeLogs sync.Map
 
 	hooksDir func() (string, error)
-	// hookTurn admits one pre-commit hook at a time.
-	hookTurn chan struct{}
+	// preCommitLock admits one pre-commit hook at a time.
+	preCommitLock chan struct{}
 }
 
 // NewLocal returns a runner, which the caller must Close.
@@ -46,9 +48,9 @@ func NewLocal(ctx context.Context, o LocalOptions) (*Local, error) {
 		return nil, err
 	}
 	hooksDir := sync.OnceValues(func() (string, error) { return repo.HooksDir(context.WithoutCancel(ctx)) })
-	turns := newTurns(o.GateJobs)
-	return &Local{repo: repo, seats: &seats{cores: max(2, turns.most), most: o.Jobs}, turns: turns,
-		hooksDir: hooksDir, hookTurn: make(chan struct{}, 1), pool: o.Pool, logs: logfile.Dir(o.LogDir)}, os.MkdirAll(o.LogDir, 0o700)
+	gates := newGateLimiter(o.GateJobs)
+	return &Local{repo: repo, worktreeLimiter: &worktreeLimiter{cores: max(2, gates.limit), limit: o.Jobs}, gateLimiter: gates,
+		hooksDir: hooksDir, preCommitLock: make(chan struct{}, 1), pool: o.Pool, logs: logfile.Dir(o.LogDir)}, os.MkdirAll(o.LogDir, 0o700)
 }
 
 // Close ends the runner's helper processes. The pool stays open.
@@ -57,9 +59,9 @@ func (l *Local) Close() { l.repo.Close() }
 // Run implements Runner. Beside an error, the result tells what work was saved.
 func (l *Local) Run(ctx context.Context, request Request, report func(Progress)) (Result, error) {
 	a := &attempt{Local: l, request: request, report: report, result: Result{Outcome: Interrupted}}
-	a.seat = l.seats.join()
-	defer l.seats.leave(a.seat)
-	a.enter(StagePrepare, "")
+	a.admission = l.worktreeLimiter.request()
+	defer l.worktreeLimiter.release(a.admission)
+	a.enterStage(StagePrepare, "")
 	err := a.runInSlot(ctx)
 	if failure, ok := errors.AsType[*rejection](err); ok {
 		a.result.Outcome, a.result.Failure, err = Failed, a.withDenials(failure.Failure), nil
@@ -71,13 +73,13 @@ func (l *Local) Run(ctx context.Context, request Request, report func(Progress))
 		a.result.Outcome = Interrupted
 	}
 	if a.log != nil {
-		a.log.Printf("%s", a.result.verdict(err))
+		a.log.Printf("%s", a.result.logLine(err))
 		err = errors.Join(err, a.log.Close())
 	}
 	return a.result, err
 }
 
-func (r Result) verdict(err error) string {
+func (r Result) logLine(err error) string {
 	switch {
 	case err != nil:
 		return "stopped: " + err.Error()

@@ -2,7 +2,6 @@ package worker
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -48,7 +47,7 @@ func (l *Local) Break(ctx context.Context, r Request, file string) (*Proof, erro
 	if p.commit, err = l.repo.WriteCommit(ctx, git.Commit{Tree: tree, Parent: r.Base, Message: "Break a file, to prove the gates"}); err != nil {
 		return nil, err
 	}
-	gates, err := l.gates(ctx, r, r.Files, p.commit, slices.Concat(r.Checks.Gates, r.Checks.MergeGates))
+	gates, err := l.fill(ctx, r, p.commit, nil, slices.Concat(r.Checks.Gates, r.Checks.MergeGates)...)
 	if err != nil {
 		return nil, err
 	}
@@ -70,26 +69,19 @@ func (p *Proof) Run(ctx context.Context, gates []Gate) (failure *Failure, err er
 		if p.slot, err = p.local.pool.Acquire(ctx, worktree.Spare); err != nil {
 			return nil, err
 		}
-		err = p.slot.Checkout(ctx, p.commit)
-		if setup, ok := errors.AsType[*worktree.SetupError](err); ok {
-			return new(setupFailure(setup)), nil
-		} else if err != nil {
-			return nil, err
+		if setup, err := checkout(ctx, p.slot, p.commit); setup != nil || err != nil {
+			return setup, err
 		}
 	}
 	// The head start is for a gate that fills the shared caches, which one that fails at once does not.
-	if turns := p.local.turns; !turns.isCold() {
-		if err := turns.take(ctx, false, func() {}); err != nil {
+	if limiter := p.local.gateLimiter; !limiter.isCold() {
+		if err := limiter.acquire(ctx, false, func() {}); err != nil {
 			return nil, err
 		}
-		defer turns.give()
+		defer limiter.release()
 	}
-	for _, g := range gates {
-		if failure, err := runGate(ctx, p.slot, p.log, g, p.timeout); failure != nil || err != nil {
-			return failure, err
-		}
-	}
-	return nil, nil
+	verdicts, err := runnerIn(p.slot, p.log, p.timeout).RunUntilFailure(ctx, internalGates(gates))
+	return failureOf(verdicts...), err
 }
 
 // Close frees the worktree.

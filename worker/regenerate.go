@@ -9,6 +9,7 @@ import (
 
 	"github.com/ralph-fanout/ralph-fanout/internal/deps/lockfile"
 	"github.com/ralph-fanout/ralph-fanout/internal/disk/logfile"
+	"github.com/ralph-fanout/ralph-fanout/internal/gate"
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 	"github.com/ralph-fanout/ralph-fanout/worktree"
@@ -51,16 +52,16 @@ func (l *Local) regenerateIn(ctx context.Context, slot *worktree.Slot, log *logf
 	if err != nil {
 		return "", err
 	}
+	var commands []gate.Gate
+	for _, command := range job.Commands {
+		commands = append(commands, gate.Gate{Command: command, Label: "regenerating " + text.List(r.Files) + ":", Env: []string{"RALPH_UNIT=" + r.Unit}})
+	}
 	return slot.Generate(ctx, r.Commit, func() error {
-		for _, command := range job.Commands {
-			g := Gate{Command: command, Label: "regenerating " + text.List(r.Files) + ":", Env: []string{"RALPH_UNIT=" + r.Unit}}
-			if failure, err := runGate(ctx, slot, log, g, r.Checks.Timeout); err != nil {
-				return err
-			} else if failure != nil {
-				return &rejection{*failure}
-			}
+		verdicts, err := runnerIn(slot, log, r.Checks.Timeout).RunUntilFailure(ctx, commands)
+		if failure := failureOf(verdicts...); failure != nil {
+			return &rejection{*failure}
 		}
-		return nil
+		return err
 	}, job.Makes)
 }
 
@@ -79,9 +80,9 @@ func (a *attempt) regenerate(ctx context.Context, files []string) error {
 	return err
 }
 
-// carryLockfiles regenerates what both the earlier edits and the branch changed.
-// Whatever keeps it from that is the agent's to mend, and relock tries again.
-func (a *attempt) carryLockfiles(ctx context.Context, rebased lockfile.Rebased) error {
+// regenerateStaleLockfiles regenerates what both the earlier edits and the branch changed.
+// If a command fails, the agent can fix the cause, and updateLockfiles tries again.
+func (a *attempt) regenerateStaleLockfiles(ctx context.Context, rebased lockfile.Rebased) error {
 	a.stale, a.lost = rebased.Stale, rebased.Lost
 	if len(a.stale) == 0 || len(a.conflicts) > 0 {
 		return nil
@@ -104,8 +105,8 @@ func (a *attempt) lockfileNotes() (notes string) {
 	return notes
 }
 
-// relock brings lockfiles in line with the manifests that the agent edited.
-func (a *attempt) relock(ctx context.Context) error {
+// updateLockfiles brings lockfiles in line with the manifests that the agent edited.
+func (a *attempt) updateLockfiles(ctx context.Context) error {
 	affected := a.request.Checks.rules().Affected(ctx, a.repo, a.work, a.changes)
 	files := slices.Concat(a.stale, affected)
 	if len(files) == 0 {
@@ -114,15 +115,15 @@ func (a *attempt) relock(ctx context.Context) error {
 	// Lockfiles that the work changed stand, provided that they install.
 	changed := git.Paths(a.changes)
 	if len(a.stale) == 0 && !slices.ContainsFunc(affected, func(file string) bool { return !slices.Contains(changed, file) }) {
-		err := a.ready(ctx)
+		err := a.checkoutWork(ctx)
 		if _, failed := errors.AsType[*rejection](err); !failed {
 			return err
 		}
 	}
-	a.enter(StageGate, "")
+	a.enterStage(StageGate, "")
 	slices.Sort(files)
 	if err := a.regenerate(ctx, slices.Compact(files)); err != nil {
 		return err
 	}
-	return a.keep(ctx)
+	return a.saveWork(ctx)
 }

@@ -11,17 +11,17 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/worktree"
 )
 
-// writeReceipt records how the agent ended, before anything else can go wrong.
-func (a *attempt) writeReceipt() error {
-	receipt := a.result
-	receipt.Spans = nil
-	content, err := exact.Marshal(receipt)
+// writeCheckpoint records how the agent ended, before anything else can go wrong.
+func (a *attempt) writeCheckpoint() error {
+	checkpoint := a.result
+	checkpoint.Spans = nil
+	content, err := exact.Marshal(checkpoint)
 	if err != nil {
 		return err
 	}
 	crashpoint.At(crashpoint.File)
 	defer crashpoint.At(crashpoint.File)
-	// By rename, so that a crash leaves the last receipt and not half of this one.
+	// By rename, so that a crash leaves the last checkpoint and not half of this one.
 	path := a.logs.Receipt(a.request.Key)
 	if err := os.WriteFile(path+".next", content, 0o600); err != nil {
 		return err

@@ -3,76 +3,174 @@ package worker
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/disk/logfile"
+	"github.com/ralph-fanout/ralph-fanout/internal/gate"
 	"github.com/ralph-fanout/ralph-fanout/worktree"
 )
+
+// A GateRunner verifies a commit: it runs gates on it, outside any attempt. Several
+// calls may run at once. A gate that fails is a verdict, and an error is nobody's fault.
+type GateRunner interface {
+	RunGates(ctx context.Context, request GateRequest, watcher GateWatcher) (GateReport, error)
+}
+
+// A GateRequest is gates to run on a commit, in order, in a worktree that no agent
+// has used. Like its GateReport it is a plain value, which can be sent to another machine.
+type GateRequest struct {
+	Commit string `json:"commit"`
+	Gates  []Gate `json:"gates"`
+	// Timeout limits each gate.
+	Timeout time.Duration `json:"timeout,omitempty"`
+	// KeepGoing runs the gates after one that fails too.
+	KeepGoing bool `json:"keep_going,omitempty"`
+	// Fresh runs them in a new worktree, which has no caches.
+	Fresh bool `json:"fresh,omitempty"`
+	// Without are caches, as Pool.Kept names them, to remove first.
+	Without []string `json:"without,omitempty"`
+}
+
+// A GateWatcher is told of each gate as it starts and ends. Either function may be nil.
+type GateWatcher struct {
+	OnStart   func(Gate)
+	OnVerdict func(Verdict)
+}
+
+// A GateReport is what came of a GateRequest.
+type GateReport struct {
+	// Verdicts are those of the gates that ran, in order.
+	Verdicts []Verdict `json:"verdicts,omitempty"`
+	// Setup is the failure of the set-up command, after which no gate ran.
+	Setup *Failure `json:"setup,omitempty"`
+}
+
+// A Verdict is how a gate ended on a git tree.
+type Verdict struct {
+	Tree string        `json:"tree"`
+	Gate Gate          `json:"gate"`
+	Took time.Duration `json:"took"`
+	// Failure is nil if it passed.
+	Failure *Failure `json:"failure,omitempty"`
+	// Findings are the errors in the failure's output that a known tool reported.
+	Findings []Finding `json:"findings,omitempty"`
+}
+
+// A Finding is one error: its Text as printed, and as its Kind the message without particulars.
+type Finding struct {
+	Kind string `json:"kind,omitempty"`
+	Text string `json:"text"`
+}
+
+// FirstFailure returns how many gates passed before any failed, and that failure
+// if there was one. A failing set-up command counts as the first gate's failure.
+func (r GateReport) FirstFailure() (passed int, failure *Failure) {
+	for i, v := range r.Verdicts {
+		if v.Failure != nil {
+			return i, v.Failure
+		}
+	}
+	return len(r.Verdicts), r.Setup
+}
+
+// RunGates implements GateRunner. Calls that run at once each have a worktree and a log of their own.
+func (l *Local) RunGates(ctx context.Context, r GateRequest, w GateWatcher) (report GateReport, err error) {
+	if len(r.Gates) == 0 {
+		return report, nil
+	}
+	commit, err := l.repo.ReadCommit(ctx, r.Commit)
+	if err != nil {
+		return report, err
+	}
+	role := worktree.Merge
+	if r.Fresh {
+		role = worktree.Spare
+	}
+	slot, err := l.pool.Acquire(ctx, role)
+	if err != nil {
+		return report, err
+	}
+	defer slot.Release()
+	key := l.reserveMergeLog()
+	defer l.mergeLogs.Delete(key)
+	log, err := logfile.Create(l.logs.Log(key))
+	if err != nil {
+		return report, err
+	}
+	defer func() { err = errors.Join(err, log.Close()) }()
+	log.Printf("%s: verifying %s", time.Now().Format(time.DateTime), r.Commit)
+
+	if r.Fresh || len(r.Without) > 0 {
+		if err := slot.Discard(ctx, r.Without...); err != nil {
+			return report, err
+		}
+	}
+	if report.Setup, err = checkout(ctx, slot, r.Commit); report.Setup != nil || err != nil {
+		return report, err
+	}
+	if err := l.gateLimiter.acquire(ctx, true, func() {}); err != nil {
+		return report, err
+	}
+	defer l.gateLimiter.release()
+	runner := runnerIn(slot, log, r.Timeout)
+	runner.Tree = commit.Tree
+	for _, g := range r.Gates {
+		if w.OnStart != nil {
+			w.OnStart(g)
+		}
+		began := time.Now()
+		v, err := runner.Run(ctx, gate.Gate(g))
+		if err != nil {
+			return report, err
+		}
+		verdict := Verdict{Tree: v.Tree, Gate: g, Took: time.Since(began), Failure: failureOf(v)}
+		for _, f := range v.Findings {
+			verdict.Findings = append(verdict.Findings, Finding(f))
+		}
+		if report.Verdicts = append(report.Verdicts, verdict); w.OnVerdict != nil {
+			w.OnVerdict(verdict)
+		}
+		if !v.Passed && !r.KeepGoing {
+			break
+		}
+	}
+	return report, nil
+}
+
+// reserveMergeLog returns the key of the first of the merger's logs that no verification is writing to.
+func (l *Local) reserveMergeLog() string {
+	for key, n := logfile.MergeKey, 2; ; key, n = fmt.Sprintf("%s-%d", logfile.MergeKey, n), n+1 {
+		if _, taken := l.mergeLogs.LoadOrStore(key, nil); !taken {
+			return key
+		}
+	}
+}
 
 // A Verification is gates to run on a commit, outside any attempt.
 type Verification struct {
 	Commit  string
 	Gates   []Gate
 	Timeout time.Duration
-	// Fresh runs them in a new worktree in place of the merger's.
-	Fresh bool
-	// Without are caches, as Pool.Kept names them, to remove first from the merger's.
-	Without []string
 	// OnGate, if set, is told of each gate as it starts.
 	OnGate func(Gate)
-	// OnResult, if set, is told of each gate as it ends, with a nil Failure if it passed.
-	// A failure then ends nothing and is not returned, unless it is the set-up's.
+
+	Fresh    bool
+	Without  []string
 	OnResult func(Gate, *Failure)
 }
 
-// Verify runs the gates in order, in a worktree that no agent has used, until one
-// fails. It returns how many passed, and the failure if there was one. A failing
-// set-up command counts as the first gate's failure.
+// Verify is RunGates for a caller that needs only GateReport.FirstFailure.
 func (l *Local) Verify(ctx context.Context, v Verification) (passed int, failure *Failure, err error) {
-	if len(v.Gates) == 0 {
-		return 0, nil, nil
+	report, err := l.RunGates(ctx, GateRequest{Commit: v.Commit, Gates: v.Gates, Timeout: v.Timeout, Fresh: v.Fresh, Without: v.Without, KeepGoing: v.OnResult != nil},
+		GateWatcher{OnStart: v.OnGate, OnVerdict: func(verdict Verdict) {
+			if v.OnResult != nil {
+				v.OnResult(verdict.Gate, verdict.Failure)
+			}
+		}})
+	if v.OnResult != nil {
+		return len(report.Verdicts), report.Setup, err
 	}
-	role := worktree.Merge
-	if v.Fresh {
-		role = worktree.Spare
-	}
-	slot, err := l.pool.Acquire(ctx, role)
-	if err != nil {
-		return 0, nil, err
-	}
-	defer slot.Release()
-	log, err := logfile.Create(l.logs.Log(logfile.MergeKey))
-	if err != nil {
-		return 0, nil, err
-	}
-	defer func() { err = errors.Join(err, log.Close()) }()
-	log.Printf("%s: verifying %s", time.Now().Format(time.DateTime), v.Commit)
-
-	if v.Fresh || len(v.Without) > 0 {
-		if err := slot.Discard(ctx, v.Without...); err != nil {
-			return 0, nil, err
-		}
-	}
-	err = slot.Checkout(ctx, v.Commit)
-	if setup, ok := errors.AsType[*worktree.SetupError](err); ok {
-		return 0, new(setupFailure(setup)), nil
-	} else if err != nil {
-		return 0, nil, err
-	}
-	if err := l.turns.take(ctx, true, func() {}); err != nil {
-		return 0, nil, err
-	}
-	defer l.turns.give()
-	for i, g := range v.Gates {
-		if v.OnGate != nil {
-			v.OnGate(g)
-		}
-		failure, err := runGate(ctx, slot, log, g, v.Timeout)
-		if err == nil && v.OnResult != nil {
-			v.OnResult(g, failure)
-		} else if failure != nil || err != nil {
-			return i, failure, err
-		}
-	}
-	return len(v.Gates), nil, nil
+	passed, failure = report.FirstFailure()
+	return passed, failure, err
 }

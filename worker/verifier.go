@@ -13,14 +13,14 @@ import (
 
 const (
 	maxVerifiedDiff = 100 << 10
-	// verifyTries spares the work, which is dear, an attempt when only the verifier fell short.
+	// verifyTries spares the unit an attempt when the verifier merely gave no verdict.
 	verifyTries = 2
 )
 
 var verdictLine = regexp.MustCompile(`(?i)^[*_#> ` + "`" + `]*VERDICT[*_]*:[*_ ]*(PASS|FAIL)[*_.` + "`" + `]*$`)
 
-// verify has a fresh agent try to refute work that has passed its gates. No verdict is not a pass.
-func (a *attempt) verify(ctx context.Context) error {
+// runVerifier has a fresh agent try to refute work that has passed its gates. No verdict is not a pass.
+func (a *attempt) runVerifier(ctx context.Context) error {
 	options := a.request.Verifier.Agent.options()
 	prompt, err := a.verifierPrompt(ctx)
 	if err != nil {
@@ -30,16 +30,16 @@ func (a *attempt) verify(ctx context.Context) error {
 	var report agent.Report
 	for range verifyTries {
 		if budget := a.request.BudgetUSD; budget > 0 && a.result.Dollars() >= budget {
-			a.halted(options.Name, agent.Report{Ending: agent.OverBudget, Reason: "nothing was left of the budget for the verifier"})
+			a.agentStopped(options.Name, agent.Report{Ending: agent.OverBudget, Reason: "nothing was left of the budget for the verifier"})
 			return nil
 		}
-		if err := a.slot.Checkout(ctx, a.work); err != nil { // without the gates' litter
+		if err := a.slot.Checkout(ctx, a.work); err != nil { // without the files that the gates left
 			return err
 		}
-		if report, _, err = a.converse(ctx, StageVerify, options); err != nil {
+		if report, _, err = a.invokeAgent(ctx, StageVerify, options); err != nil {
 			return err
 		}
-		if a.halted(options.Name, report) {
+		if a.agentStopped(options.Name, report) {
 			return nil
 		}
 		last := agent.LastLine(report.Answer)

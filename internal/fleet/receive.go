@@ -10,7 +10,7 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/gate"
+	"github.com/ralph-fanout/ralph-fanout/internal/gate/detect"
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 	"github.com/ralph-fanout/ralph-fanout/internal/text/secret"
@@ -130,7 +130,7 @@ func (r *Runner) checkOutcome(ctx context.Context, request worker.Request, resul
 			return errors.New("it passed without any work")
 		}
 		if checks.Detect {
-			result.Found, _, err = gate.Detect(func(name string) ([]byte, error) { return r.Repo.Read(ctx, result.Commit+":"+name) })
+			result.Found, _, err = detect.Gates(func(name string) ([]byte, error) { return r.Repo.Read(ctx, result.Commit+":"+name) }, "")
 		}
 		return err
 	case worker.Skipped:

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/dev/gittest"
+	"github.com/ralph-fanout/ralph-fanout/internal/gate"
 	"github.com/ralph-fanout/ralph-fanout/internal/proc"
 	"github.com/ralph-fanout/ralph-fanout/worktree"
 )
@@ -45,8 +46,7 @@ func install(t *testing.T, s Spec) *fixture {
 	t.Cleanup(pool.Close)
 	f.slot, err = pool.Acquire(t.Context(), worktree.Work)
 	must(t, err)
-	s.Worktree, s.Base, s.Unit, s.Files, s.Drop = f.slot.Dir(), f.repo.Head(), "u", []string{"src/a.js"}, []string{"prd.json"}
-	s.Env = append(s.Env, "OUT="+f.out, "RALPH_FILE=src/a.js")
+	s.Worktree, s.Base, s.Unit, s.Drop = f.slot.Dir(), f.repo.Head(), gate.Unit{ID: "u", Files: []string{"src/a.js"}}, []string{"prd.json"}
 	must(t, f.slot.Checkout(t.Context(), s.Base))
 	must(t, f.slot.Begin(t.Context(), worktree.Owner{Ref: "refs/ralph-fanout/u", Base: s.Base, Drop: s.Drop}))
 	f.Script, err = Install(t.Name(), s)
@@ -93,6 +93,14 @@ func (f *fixture) snapshot() string {
 	return f.repo.Git("rev-parse", snapshot.Commit+"^{tree}")
 }
 
+// gates are the script's, for a unit whose file is now called file.
+func (f *fixture) gates(file string) []gate.Gate {
+	f.t.Helper()
+	gates, err := gate.Unit{ID: "u", Files: []string{file}}.Gates(f.setup.Gates, nil, nil)
+	must(f.t, err)
+	return append(gates, f.setup.Inherited...)
+}
+
 func (f *fixture) await(done func() bool) {
 	f.t.Helper()
 	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(5 * time.Millisecond) {
@@ -109,7 +117,7 @@ func TestPassesOnTheSnapshotsTree(t *testing.T) {
 			`echo >> $OUT/runs; echo "saw {file} $RALPH_FILE $RALPH_SLOT $(cat {file}) $MY_TOKEN"`,
 			"mkdir -p cov/x; echo > cov/x/y; echo > hidden; echo hidden > .gitignore; echo gate > b; rm new; mkdir new; echo > new/x",
 		},
-		Inherited: []Command{{Command: "echo {id} $WHO", Env: []string{"WHO=other"}}},
+		Inherited: []gate.Gate{{Command: "echo {id} $WHO", Env: []string{"WHO=other"}}},
 	})
 	f.sh(`mv src/a.js src/a.ts; rm c; echo > new; echo > kept.log; echo > prd.json; mkdir node_modules; echo > node_modules/m
 		git init -q app; echo > app/main; git init -q app/in; echo > app/in/x; ln -s b link; : > .bashrc`, 0)
@@ -129,8 +137,12 @@ func TestPassesOnTheSnapshotsTree(t *testing.T) {
 	f.sh(f.Command(), 0, "Nothing has changed")
 	f.hook("done", 0)
 	f.ran(1)
-	if output, ok := f.Passed(f.snapshot()); !ok || !strings.Contains(output, "saw src/a.ts") {
+	tree, gates := f.snapshot(), f.gates("src/a.ts")
+	if output, ok := f.Passed(tree, gates); !ok || !strings.Contains(output, "saw src/a.ts") {
 		t.Errorf("Passed() = %q, %t", output, ok)
+	}
+	if _, ok := f.Passed(tree, append(gates, gate.Gate{Command: "true"})); ok {
+		t.Error("a gate that never ran counts as passed")
 	}
 	if _, err := os.Stat(filepath.Dir(Path(t.Name()))); err == nil {
 		t.Error("Close left the folder")
@@ -153,10 +165,19 @@ func TestHook(t *testing.T) {
 	f.hook("done", 2)
 	f.hook("done", 0)
 	f.ran(2)
-	if _, ok := f.Passed(f.snapshot()); ok {
+	if _, ok := f.Passed(f.snapshot(), f.gates("src/a.js")); ok {
 		t.Error("a failure counts as passed")
 	}
 	f.hook("the script is gone", 0)
+}
+
+func TestAFormatterIsNoVerdictOfTheSameGate(t *testing.T) {
+	const count = "echo >> $OUT/runs; echo tidy > b"
+	f := install(t, Spec{Fix: []string{count}, Gates: []string{count, count}})
+	f.sh("echo untidy > b; "+f.Command(), 0)
+	f.ran(2)
+	f.sh("echo untidy > b; "+f.Command(), 0, "formatters changed b", "All gates pass")
+	f.ran(3)
 }
 
 func TestFailures(t *testing.T) {
@@ -182,8 +203,8 @@ func TestKilledHalfWay(t *testing.T) {
 			must(t, cmd.Start())
 			f.await(func() bool {
 				started, ok := changed(filepath.Join(f.out, "started"))
-				keepAlive, _ := changed(filepath.Join(f.Dir(), heartbeatFile))
-				return ok && keepAlive.After(started)
+				heartbeat, _ := changed(filepath.Join(f.Dir(), heartbeatFile))
+				return ok && heartbeat.After(started)
 			})
 			if !f.Busy() {
 				t.Error("not busy while a gate runs")

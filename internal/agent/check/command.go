@@ -3,37 +3,28 @@ package check
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
 	"syscall"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/disk/logfile"
+	"github.com/ralph-fanout/ralph-fanout/internal/gate"
 	"github.com/ralph-fanout/ralph-fanout/internal/proc"
-	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
 
-// run returns a command's masked output, and how it failed or "".
-func (c *checker) run(ctx context.Context, command Command) (output, ending string, err error) {
+func (c *checker) runner(tree string) gate.Runner {
+	return gate.Runner{Dir: c.Worktree, Tree: tree, Timeout: c.Timeout, Exec: c.exec}
+}
+
+func (c *checker) exec(ctx context.Context, spec proc.Spec) (proc.Exit, error) {
 	// proc drops these, but here they describe our own unit.
-	unit := slices.DeleteFunc(os.Environ(), func(entry string) bool { return !strings.HasPrefix(entry, "RALPH_") })
-	excerpt := logfile.NewExcerpt()
-	spec := proc.Spec{Args: proc.Shell(command.Command), Dir: c.Worktree, Env: slices.Concat(unit, c.Env, command.Env), Stdout: excerpt, Timeout: c.Timeout}
+	ours := slices.DeleteFunc(os.Environ(), func(entry string) bool { return !strings.HasPrefix(entry, "RALPH_") })
+	spec.Env = slices.Concat(ours, c.Unit.Env(), spec.Env)
 	exit, err := c.supervisor.Run(ctx, spec)
 	if errors.Is(err, syscall.EPERM) {
 		exit, err = runUnsupervised(ctx, spec)
 	}
-	switch {
-	case err != nil || ctx.Err() != nil:
-		return "", "", errors.Join(err, ctx.Err())
-	case exit.TimedOut:
-		ending = "timed out after " + text.Duration(c.Timeout)
-	case exit.Code != 0:
-		ending = fmt.Sprintf("exited %d", exit.Code)
-	}
-	excerpt.End()
-	return strings.ReplaceAll(excerpt.Captured(), c.Worktree+"/", ""), ending, nil
+	return exit, errors.Join(err, ctx.Err())
 }
 
 // runUnsupervised is for a sandbox that forbids the supervisor's socket. What

@@ -88,7 +88,7 @@ func runExclusive(ctx context.Context, dir string, hook bool) (int, error) {
 	locked := make(chan error, 1)
 	go func() {
 		var err error
-		c.turn, err = lock(filepath.Join(dir, turnFile), unix.LOCK_EX)
+		c.running, err = lock(filepath.Join(dir, runningFile), unix.LOCK_EX)
 		locked <- err
 	}()
 	select {
@@ -99,7 +99,7 @@ func runExclusive(ctx context.Context, dir string, hook bool) (int, error) {
 			return 0, err
 		}
 	}
-	defer c.turn.Close()
+	defer c.running.Close()
 
 	// A sandbox may allow writes only to a temp folder of its own. The check works there, but forgets.
 	if updateMemory(c.dir, func(*memory) {}) != nil {
@@ -134,8 +134,8 @@ func (c *checker) answerAgent(ctx context.Context) (int, error) {
 		return 0, err
 	}
 	// A failure is tried again: the agent may have installed what was missing.
-	r := loadMemory(c.dir).Results[w.tree]
-	if r.Passed {
+	r := c.known(ctx, w)
+	if r.known && r.passed {
 		fmt.Println("Nothing has changed since the check passed.")
 	} else {
 		fmt.Println("Checking. Change no file until this ends.")
@@ -144,28 +144,27 @@ func (c *checker) answerAgent(ctx context.Context) (int, error) {
 		}
 	}
 	fmt.Print(c.report(r))
-	if !r.Passed {
+	if !r.passed {
 		return exitFailed, nil
 	}
 	return 0, nil
 }
 
 func (c *checker) answerHook(ctx context.Context) (int, error) {
-	known := loadMemory(c.dir)
-	if known.Blocks >= maxBlocks {
+	if loadMemory(c.dir).Blocks >= maxBlocks {
 		return 0, nil
 	}
 	w, err := c.currentWork(ctx)
 	if err != nil || len(w.changes) == 0 {
 		return 0, err
 	}
-	r, ok := known.Results[w.tree]
-	if !ok {
+	r := c.known(ctx, w)
+	if !r.known {
 		if r, err = c.check(ctx, w); err != nil {
 			return 0, err
 		}
 	}
-	if r.Passed {
+	if r.passed {
 		return 0, nil
 	}
 	fmt.Fprintf(os.Stderr, "%sFix this, then run %s. If you cannot, end your answer with a line that begins with FAIL and says why.\n",
@@ -174,8 +173,8 @@ func (c *checker) answerHook(ctx context.Context) (int, error) {
 }
 
 func (c *checker) report(r result) string {
-	report := secret.Mask(strings.Join(c.notes, "")) + r.Output
-	if r.Passed {
+	report := secret.Mask(strings.Join(c.notes, "")) + r.output
+	if r.passed {
 		report += "All gates pass.\n"
 	}
 	return report

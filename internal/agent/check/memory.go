@@ -1,12 +1,14 @@
 package check
 
 import (
-	"encoding/json"
 	"io"
 	"os"
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/ralph-fanout/ralph-fanout/internal/gate"
+	"github.com/ralph-fanout/ralph-fanout/internal/text/exact"
 )
 
 const (
@@ -16,17 +18,11 @@ const (
 
 // A memory is what the runs of one script pass on to each other.
 type memory struct {
-	// Results are keyed by tree id.
-	Results map[string]result
+	Verdicts gate.Verdicts
 	// Blocks counts the times that the hook sent the model back.
 	Blocks int
 	// Running is the tree to return to, while gates run on it.
 	Running string
-}
-
-type result struct {
-	Passed bool
-	Output string
 }
 
 // loadMemory takes a memory that cannot be read for an empty one.
@@ -34,26 +30,30 @@ func loadMemory(dir string) memory {
 	var m memory
 	if file, err := os.OpenFile(filepath.Join(dir, memoryFile), os.O_RDONLY|unix.O_NONBLOCK|unix.O_NOFOLLOW, 0); err == nil {
 		defer file.Close()
-		if json.NewDecoder(io.LimitReader(file, maxMemory)).Decode(&m) != nil {
+		if content, err := io.ReadAll(io.LimitReader(file, maxMemory)); err != nil || exact.Unmarshal(content, &m) != nil {
 			m = memory{}
 		}
 	}
-	if m.Results == nil {
-		m.Results = map[string]result{}
+	if m.Verdicts == nil {
+		m.Verdicts = gate.Verdicts{}
 	}
 	return m
 }
 
-// updateMemory changes the memory in one step. The caller holds the turn.
+// updateMemory changes the memory in one step. The caller holds the lock on runningFile.
 func updateMemory(dir string, change func(*memory)) error {
 	m := loadMemory(dir)
 	change(&m)
+	content, err := exact.Marshal(m)
+	if err != nil {
+		return err
+	}
 	file, err := os.CreateTemp(dir, "memory-")
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	if err := json.NewEncoder(file).Encode(m); err != nil {
+	if _, err := file.Write(content); err != nil {
 		return err
 	}
 	return os.Rename(file.Name(), filepath.Join(dir, memoryFile))

@@ -20,6 +20,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/gate"
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
 	"github.com/ralph-fanout/ralph-fanout/internal/text/placeholder"
 )
@@ -28,14 +29,12 @@ import (
 type Spec struct {
 	// Worktree is the root, and Base the commit that the work is a change to.
 	Worktree, Base string
-	Unit           string
-	// Files are the unit's, as Base names them.
-	Files []string
+	// Unit has its files as Base names them.
+	Unit gate.Unit
 	// Fix and Gates are templates with placeholders, in order.
 	Fix, Gates []string
 	// Inherited are further gates, already filled in.
-	Inherited []Command
-	Env       []string
+	Inherited []gate.Gate
 	// Drop are paths whose changes are no part of the work, and Provided the
 	// untracked paths that provisioning made.
 	Drop, Provided []string
@@ -49,21 +48,15 @@ type Spec struct {
 	Timeout time.Duration
 }
 
-// A Command is a shell command, and what it adds to the environment.
-type Command struct {
-	Command string
-	Env     []string
-}
-
 // The files of a script's folder.
 const (
 	scriptFile = "check"
 	specFile   = "spec"
 	// resultsDir is all that a sandbox may write to: the Stop hook runs the script and its spec outside it.
-	resultsDir = "results"
-	ownerFile  = "owner" // locked by the process that installed the script
-	busyFile   = "busy"  // locked, shared, by every live check
-	turnFile   = "turn"  // locked by the check whose commands run, until they are dead
+	resultsDir  = "results"
+	ownerFile   = "owner"   // locked by the process that installed the script
+	busyFile    = "busy"    // locked, shared, by every live check
+	runningFile = "running" // locked by the check whose commands run, until they are dead
 )
 
 // salt keeps runs apart, and others from guessing a name in a shared temp folder.
@@ -132,7 +125,7 @@ func (s *Script) write() error {
 		os.Mkdir(s.Dir(), 0o700),
 		os.WriteFile(filepath.Join(s.dir, specFile), spec.Bytes(), 0o400),
 		os.WriteFile(filepath.Join(s.dir, busyFile), nil, 0o600),
-		os.WriteFile(filepath.Join(s.dir, turnFile), nil, 0o600),
+		os.WriteFile(filepath.Join(s.dir, runningFile), nil, 0o600),
 		os.WriteFile(s.Command(), []byte(body), 0o500),
 		unix.Access(s.Command(), unix.X_OK), // the folder may be mounted noexec
 	)
@@ -162,19 +155,18 @@ func (s *Script) Busy() bool {
 	return errors.Is(err, unix.EWOULDBLOCK)
 }
 
-// Passed reports whether all gates passed on exactly this git tree, and what
+// Passed reports whether these gates all passed on exactly this git tree, and what
 // they printed. It still answers after Close.
-func (s *Script) Passed(tree string) (output string, ok bool) {
+func (s *Script) Passed(tree string, gates []gate.Gate) (output string, ok bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	known := s.last
 	if !s.closed {
 		known = loadMemory(s.Dir())
 	}
-	if r := known.Results[tree]; r.Passed {
-		return r.Output, true
-	}
-	return "", false
+	gates = gate.Distinct(gates)
+	r := describe(gates, known.Verdicts.Find(tree, gates))
+	return r.output, r.known && r.passed
 }
 
 // Close clears up after a check that was killed, and removes the script. Call it

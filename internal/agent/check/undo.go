@@ -24,8 +24,8 @@ const (
 	undoTimeout = time.Minute
 )
 
-// guard notes that gates are about to run on tree. undo returns the worktree to it.
-func (c *checker) guard(ctx context.Context, tree string) (undo func() error, err error) {
+// prepareUndo notes that gates are about to run on tree. undo returns the worktree to it.
+func (c *checker) prepareUndo(ctx context.Context, tree string) (undo func() error, err error) {
 	touch := func() error { return os.WriteFile(filepath.Join(c.dir, heartbeatFile), []byte{'.'}, 0o600) }
 	if err := errors.Join(touch(), updateMemory(c.dir, func(m *memory) { m.Running = tree })); err != nil {
 		return nil, err

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/gate"
+	"github.com/ralph-fanout/ralph-fanout/internal/gate/filename"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 	"github.com/ralph-fanout/ralph-fanout/internal/text/placeholder"
 )
@@ -73,7 +73,7 @@ func checkGlob(glob string) error {
 	if strings.HasPrefix(glob, "!") {
 		return fmt.Errorf("glob %q cannot be negated; name the files themselves", glob)
 	}
-	return gate.CheckGlobs([]string{glob})
+	return filename.CheckGlobs([]string{glob})
 }
 
 func expand(command, unit, file string) (string, error) {
@@ -85,14 +85,14 @@ func expand(command, unit, file string) (string, error) {
 func (r Rules) own(file string) (glob, command string, ok bool) {
 	for _, rule := range r.Regenerate {
 		glob, command, _ = strings.Cut(rule, "=")
-		if glob = strings.TrimSpace(glob); gate.Matches([]string{glob}, file) {
+		if glob = strings.TrimSpace(glob); filename.Matches([]string{glob}, file) {
 			return glob, strings.TrimSpace(command), true
 		}
 	}
 	return "", "", false
 }
 
-func (r Rules) unites(file string) bool { return gate.Matches(r.Union, file) }
+func (r Rules) unites(file string) bool { return filename.Matches(r.Union, file) }
 
 func (r Rules) regenerates(file string) bool {
 	if _, command, ok := r.own(file); ok {
@@ -111,7 +111,7 @@ type Job struct {
 
 // Makes reports whether file is the job's to write. Its other changes are litter.
 func (j Job) Makes(file string) bool {
-	return slices.Contains(j.files, file) || gate.Matches(j.globs, file)
+	return slices.Contains(j.files, file) || filename.Matches(j.globs, file)
 }
 
 // Job returns what regenerates a unit's files, each distinct command once.

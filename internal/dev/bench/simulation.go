@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/bisect"
+	"github.com/ralph-fanout/ralph-fanout/internal/gate/bisect"
 	"github.com/ralph-fanout/ralph-fanout/internal/sched"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/worker"
@@ -71,7 +71,11 @@ func simulate(redShare float64, named bool) *simulation {
 		}
 		if len(d.Merge) > 0 {
 			s.world.Merging = true
-			s.search(d.Merge, bisect.Search{Size: len(d.Merge)})
+			var search bisect.Search
+			for _, u := range d.Merge {
+				search.Units = append(search.Units, bisect.Unit{Paths: func() []string { return []string{"<" + u.ID + ">"} }})
+			}
+			s.search(d.Merge, search)
 		}
 		next := s.agenda[len(s.agenda)-1]
 		s.now, s.agenda = next.at, s.agenda[:len(s.agenda)-1]
@@ -93,10 +97,10 @@ func (s *simulation) attempt(u *state.Unit) {
 
 // search takes the merger's next step on a batch.
 func (s *simulation) search(batch []*state.Unit, at bisect.Search) {
-	action, height := at.Next()
-	if action != bisect.Verify {
-		if action == bisect.Blame {
-			culprit := batch[height-1]
+	step := at.Next()
+	if step.Action != bisect.Verify {
+		if step.Action == bisect.BlameUnit {
+			culprit := batch[step.Height-1]
 			s.red[culprit.ID] = false
 			s.move(sched.AfterFailure(culprit, s.policy, state.Failure{Merged: true}, 0))
 		}
@@ -105,15 +109,15 @@ func (s *simulation) search(batch []*state.Unit, at bisect.Search) {
 	}
 	s.merging += simulatedGate
 	s.after(simulatedGate, func() {
-		culprit := slices.IndexFunc(batch[:height], func(u *state.Unit) bool { return s.red[u.ID] })
-		if culprit < 0 {
-			for _, u := range batch[at.Good:height] {
+		var failure *bisect.Failure
+		if culprit := slices.IndexFunc(batch[:step.Height], func(u *state.Unit) bool { return s.red[u.ID] }); culprit < 0 {
+			for _, u := range batch[at.Landed:step.Height] {
 				s.move(state.Move{Unit: u.ID, To: state.Landed})
 			}
-		} else if s.named {
-			at.Suspect = culprit + 1
+		} else if failure = new(bisect.Failure); s.named {
+			failure.Output = "<" + batch[culprit].ID + ">"
 		}
-		s.search(batch, at.After(height, culprit < 0))
+		s.search(batch, at.After(step, failure))
 	})
 }
 

@@ -1,6 +1,6 @@
 // Package finding picks the lines that matter from a failing command's output,
-// and names the kind of error that they report. It reads text that has been
-// through text.Clean.
+// names the kind of error that they report, and tells when two failures are the
+// same. It reads text that has been through text.Clean.
 package finding
 
 import (
@@ -16,7 +16,24 @@ const (
 	widest    = 400
 )
 
-// A finding is one error that a known tool reported.
+// A Finding is one error that a known tool reported.
+type Finding struct {
+	// Kind is the message without its particulars, or "" if there was none.
+	Kind string
+	// Text is the error as the tool printed it, under the name of its file.
+	Text string
+}
+
+// Read returns the findings in output, each once.
+func Read(output string) (all []Finding) {
+	findings, _ := scan(output)
+	for i, f := range findings {
+		all = append(all, Finding{Kind: f.kind, Text: render(findings[i : i+1])})
+	}
+	return all
+}
+
+// A finding is a Finding in its parts.
 type finding struct {
 	// heading names the file, for tools that print it once above its errors.
 	heading string

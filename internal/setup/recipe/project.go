@@ -13,7 +13,7 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/internal/agent"
 	"github.com/ralph-fanout/ralph-fanout/internal/agent/prompt"
 	"github.com/ralph-fanout/ralph-fanout/internal/deps"
-	"github.com/ralph-fanout/ralph-fanout/internal/gate"
+	"github.com/ralph-fanout/ralph-fanout/internal/gate/detect"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
 
@@ -32,8 +32,8 @@ type project struct {
 func inspect(o Options) (p *project, err error) {
 	p = &project{root: o.Root, Language: o.Language, Blank: prompt.Blank}
 	p.Agent, _ = agent.Find()
-	p.dir = gate.FindProject(p.read, o.Dir)
-	p.Gates, p.GatesFrom, err = gate.DetectIn(p.read, p.dir)
+	p.dir = detect.Project(p.read, o.Dir)
+	p.Gates, p.GatesFrom, err = detect.Gates(p.read, p.dir)
 	return p, err
 }
 

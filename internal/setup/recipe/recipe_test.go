@@ -10,7 +10,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/gate"
+	"github.com/ralph-fanout/ralph-fanout/internal/gate/detect"
+	"github.com/ralph-fanout/ralph-fanout/internal/gate/filename"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/text/placeholder"
 	"github.com/ralph-fanout/ralph-fanout/planner"
@@ -46,9 +47,9 @@ func tryRecipe(t *testing.T, path string) {
 	}
 	set, err := config.Resolve(file.For("migrate"))
 	must(t, err)
-	must(t, gate.CheckGlobs(set.Allow))
+	must(t, filename.CheckGlobs(set.Allow))
 	for _, step := range []string{set.Before, set.After} {
-		if task, _ := os.ReadFile(step); step != "" && len(gate.FromMarkdown(string(task))) == 0 {
+		if task, _ := os.ReadFile(step); step != "" && len(detect.FromMarkdown(string(task))) == 0 {
 			t.Errorf("%s has no gates; wrote %v", step, result.Wrote)
 		}
 	}

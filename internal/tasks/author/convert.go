@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/gate"
+	"github.com/ralph-fanout/ralph-fanout/internal/gate/detect"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
 
@@ -137,7 +137,7 @@ func (c *converter) readProject(lines []line, name string) {
 }
 
 func (c *converter) readGates(head line, body []line) {
-	gates := gate.FromMarkdown("# Quality Commands\n\n" + join(body))
+	gates := detect.FromMarkdown("# Quality Commands\n\n" + join(body))
 	if len(gates) == 0 {
 		c.notef("line %d: found no command under %q; put each in backticks", head.number, head.title)
 	}

@@ -1,0 +1,73 @@
+package merge
+
+import (
+	"context"
+
+	"github.com/ralph-fanout/ralph-fanout/internal/gate"
+	"github.com/ralph-fanout/ralph-fanout/internal/gate/bisect"
+	"github.com/ralph-fanout/ralph-fanout/internal/git"
+)
+
+// search carries out the steps that package bisect decides on. It returns the height that has landed.
+func (q *Queue) search(ctx context.Context, b Batch, stack stack) (round Round, landed int, err error) {
+	s := bisect.Search{Green: func(g bisect.Gate) bool { return b.Green != nil && b.Green(publicGate(g)) }}
+	for i, l := range stack.layers {
+		s.Units = append(s.Units, bisect.Unit{Gates: convert(l.Gates, Gate.internal), Blamed: l.Blamed.internal(), Paths: func() []string {
+			changes, _ := q.repo.Changes(ctx, stack.commit(i), l.stacked) // only a hint
+			return git.Paths(changes)
+		}})
+	}
+	for {
+		step := s.Next()
+		gates := convert(step.Gates, publicGate)
+		if s.Flaky != nil {
+			round.Flaky = new(publicGate(*s.Flaky))
+		}
+		if f := step.Failure; f != nil {
+			round.Failure = &Failure{Gate: publicGate(f.Gate), Reason: f.Reason, Output: f.Output}
+		}
+		switch step.Action {
+		case bisect.Finish, bisect.BlameTip:
+			return round, s.Landed, nil
+		case bisect.BlameUnit:
+			round.Culprit, round.Before = stack.layers[step.Height-1].Unit, gates
+			return round, s.Landed, nil
+		case bisect.Verify, bisect.CheckTip:
+			failure, err := q.options.Verify(ctx, stack.commit(step.Height), gates)
+			if err == nil && failure == nil && step.Action == bisect.Verify {
+				err = q.moveBranch(ctx, b, stack, s.Landed, step.Height)
+			}
+			if err != nil {
+				return round, s.Landed, err
+			}
+			s = s.After(step, failure.internal())
+		}
+	}
+}
+
+// moveBranch lands the units above the height from and up to to.
+func (q *Queue) moveBranch(ctx context.Context, b Batch, s stack, from, to int) error {
+	err := q.repo.MoveBranch(ctx, git.Move{Branch: q.options.Branch, From: s.commit(from), To: s.commit(to), Hold: q.options.Lock})
+	if err == nil && b.OnLanded != nil {
+		b.OnLanded(convert(s.layers[from:to], func(l layer) Landing { return Landing{Unit: l.Unit, Commit: l.stacked} }))
+	}
+	return err
+}
+
+func publicGate(g bisect.Gate) Gate { return Gate{ID: string(g.ID), Late: g.Late} }
+
+func (g Gate) internal() bisect.Gate { return bisect.Gate{ID: gate.ID(g.ID), Late: g.Late} }
+
+func (f *Failure) internal() *bisect.Failure {
+	if f == nil {
+		return nil
+	}
+	return &bisect.Failure{Gate: f.Gate.internal(), Reason: f.Reason, Output: f.Output}
+}
+
+func convert[A, B any](list []A, f func(A) B) (converted []B) {
+	for _, a := range list {
+		converted = append(converted, f(a))
+	}
+	return converted
+}

@@ -1,0 +1,77 @@
+package worker
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/ralph-fanout/ralph-fanout/internal/agent"
+	"github.com/ralph-fanout/ralph-fanout/internal/agent/check"
+	"github.com/ralph-fanout/ralph-fanout/internal/text"
+	"github.com/ralph-fanout/ralph-fanout/internal/text/secret"
+)
+
+func (g Agent) options() agent.Options {
+	return agent.Options{Name: g.Name, Command: g.Command, Model: g.Model, Args: g.Args,
+		Permissions: agent.Level(g.Permissions), Prefixes: g.Commands, Domains: g.Domains, Rules: g.Rules,
+		Timeout: g.Timeout, IdleTimeout: g.IdleTimeout, MaxTurns: g.MaxTurns, Price: agent.Price{Input: g.InputPrice, Output: g.OutputPrice}, Overage: g.Overage}
+}
+
+// Validate says which of its settings the agent cannot honour on this machine.
+func (g Agent) Validate() error { return agent.Validate(g.options()) }
+
+func (a *attempt) agentOptions(ctx context.Context) (agent.Options, error) {
+	r := a.request
+	options := r.Agent.options()
+	options.Prompt = secret.Mask(r.Prompt)
+	if r.Agent.Name == "" {
+		commands, err := a.fill(ctx, r, r.Base, nil, r.Agent.Command)
+		if err != nil {
+			return options, err
+		}
+		options.Command = commands[0].Command
+		return options, nil
+	}
+	gates, err := a.fillForWork(ctx, r.Checks.commands()...)
+	if err != nil {
+		return options, err
+	}
+	for _, g := range append(gates, r.Checks.Inherited...) {
+		options.Allow = append(options.Allow, g.Command)
+	}
+	options.Prefixes = slices.Concat(options.Prefixes, agent.ProjectCommands(func(name string) ([]byte, error) { return a.repo.Read(ctx, a.work+":"+name) }))
+	if len(a.conflicts) > 0 {
+		options.Prompt += "\n## Conflicts\n\nOther work has landed since your earlier edits, and git could not merge the two. " +
+			"Resolve the conflicts first, keep the intent of both sides, and leave no conflict markers:\n\n"
+		for _, name := range a.conflicts {
+			options.Prompt += fmt.Sprintf("- %s\n", text.Name(name))
+		}
+	}
+	options.Prompt += a.lockfileNotes()
+	if len(options.Allow) > 0 || r.Checks.Detect {
+		err = a.installCheckScript(&options)
+	}
+	return options, err
+}
+
+// installCheckScript gives a model one command that runs its gates, since compound commands defeat allow rules.
+func (a *attempt) installCheckScript(options *agent.Options) (err error) {
+	r := a.request
+	spec := check.Spec{Worktree: a.slot.Dir(), Base: r.Base, Unit: a.unit(r), Fix: r.Checks.Fix, Gates: r.Checks.commands(),
+		Inherited: internalGates(r.Checks.Inherited), Drop: r.Dropped(), Provided: a.slot.Provided(), Keep: a.pool.Keep(), Derives: a.slot.Derives(),
+		Detect: r.Checks.Detect, Timeout: r.Checks.Timeout}
+	if a.check, err = check.Install(r.Key, spec); err != nil {
+		return err
+	}
+	options.CommandTimeout = r.Checks.Timeout * time.Duration(len(options.Allow)+len(r.Checks.Fix)+1)
+	options.Allow, options.Busy = append(options.Allow, a.check.Command()), a.check.Busy
+	options.Writable = []string{a.check.Dir()}
+	// An iteration may rightly stop on a red gate.
+	if !r.Agent.NoStopHook && r.Iteration == nil {
+		options.StopHook = a.check.Hook()
+	}
+	options.Prompt += "\n## Checking your work\n\nThis one command runs all the gates, and you may always run it. Use it, as it is, rather than the gates themselves:\n\n" +
+		text.Fenced("sh", a.check.Command())
+	return nil
+}
