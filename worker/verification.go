@@ -154,23 +154,11 @@ type Verification struct {
 	Timeout time.Duration
 	// OnGate, if set, is told of each gate as it starts.
 	OnGate func(Gate)
-
-	Fresh    bool
-	Without  []string
-	OnResult func(Gate, *Failure)
 }
 
 // Verify is RunGates for a caller that needs only GateReport.FirstFailure.
 func (l *Local) Verify(ctx context.Context, v Verification) (passed int, failure *Failure, err error) {
-	report, err := l.RunGates(ctx, GateRequest{Commit: v.Commit, Gates: v.Gates, Timeout: v.Timeout, Fresh: v.Fresh, Without: v.Without, KeepGoing: v.OnResult != nil},
-		GateWatcher{OnStart: v.OnGate, OnVerdict: func(verdict Verdict) {
-			if v.OnResult != nil {
-				v.OnResult(verdict.Gate, verdict.Failure)
-			}
-		}})
-	if v.OnResult != nil {
-		return len(report.Verdicts), report.Setup, err
-	}
+	report, err := l.RunGates(ctx, GateRequest{Commit: v.Commit, Gates: v.Gates, Timeout: v.Timeout}, GateWatcher{OnStart: v.OnGate})
 	passed, failure = report.FirstFailure()
 	return passed, failure, err
 }

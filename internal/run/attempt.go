@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/agent/prompt"
-	"github.com/ralph-fanout/ralph-fanout/internal/gate"
+	"github.com/ralph-fanout/ralph-fanout/internal/gate/finding"
 	"github.com/ralph-fanout/ralph-fanout/internal/sched"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
@@ -142,7 +142,7 @@ func signed(f worker.Failure) state.Failure {
 	if f.Headway {
 		return state.Failure{Failure: f}
 	}
-	return state.Failure{Failure: f, Signature: gate.Signature(f.Reason + "\n" + f.Output)}
+	return state.Failure{Failure: f, Signature: finding.Signature(f.Reason + "\n" + f.Output)}
 }
 
 // warnOfLineEnds warns that every line of some files has changed. Only the first such unit gets the remedy.

@@ -41,9 +41,10 @@ func (l *loop) startAudit() {
 			if err != nil {
 				return true // which ends the search
 			}
-			var failure *worker.Failure
-			_, failure, err = l.env.Local.Verify(ctx, worker.Verification{Commit: t.Commit, Fresh: t.Fresh, Without: t.Without,
-				Gates: asGates(commands), Timeout: timeout, OnGate: l.onGate})
+			var report worker.GateReport
+			report, err = l.env.Local.RunGates(ctx, worker.GateRequest{Commit: t.Commit, Fresh: t.Fresh, Without: t.Without,
+				Gates: asGates(commands), Timeout: timeout}, worker.GateWatcher{OnStart: l.onGate})
+			_, failure := report.FirstFailure()
 			if failure != nil && err == nil {
 				err = l.env.Host.DiskFull(*failure)
 			}

@@ -31,27 +31,25 @@ func (l *loop) startBaseline() {
 		return
 	}
 	l.prepareWorktrees(1)
-	l.onMerger("baseline", func(ctx context.Context) (_ func(), err error) {
-		var b sched.Baseline
-		var green, hints []string
-		var began time.Time
-		var total time.Duration
+	l.onMerger("baseline", func(ctx context.Context) (func(), error) {
 		// One list, since a gate may use what an earlier one built.
-		_, b.Setup, err = l.env.Local.Verify(ctx, worker.Verification{Commit: tip, Gates: asGates(commands), Timeout: s.Settings.GateTimeout,
-			OnGate: func(g worker.Gate) { began = time.Now(); l.onGate(g) },
-			OnResult: func(g worker.Gate, failure *worker.Failure) {
-				if failure != nil {
-					b.Red = append(b.Red, *failure)
-				} else {
-					green = append(green, g.Command)
-				}
-				took := time.Since(began)
-				if total += took; took > setup.SlowGate && slices.Contains(s.Gates.Commands, g.Command) {
-					hints = append(hints, fmt.Sprintf("`%s` took %s and runs for every unit; as a --merge-gate it would run once per batch.", text.Line(g.Command), text.Duration(took)))
-				}
-			}})
+		report, err := l.env.Local.RunGates(ctx, worker.GateRequest{Commit: tip, Gates: asGates(commands), Timeout: s.Settings.GateTimeout, KeepGoing: true},
+			worker.GateWatcher{OnStart: l.onGate})
 		if err != nil {
 			return nil, err
+		}
+		b := sched.Baseline{Setup: report.Setup}
+		var green, hints []string
+		var total time.Duration
+		for _, v := range report.Verdicts {
+			if v.Failure != nil {
+				b.Red = append(b.Red, *v.Failure)
+			} else {
+				green = append(green, v.Gate.Command)
+			}
+			if total += v.Took; v.Took > setup.SlowGate && slices.Contains(s.Gates.Commands, v.Gate.Command) {
+				hints = append(hints, fmt.Sprintf("`%s` took %s and runs for every unit; as a --merge-gate it would run once per batch.", text.Line(v.Gate.Command), text.Duration(v.Took)))
+			}
 		}
 		failures, printed := b.Red, ""
 		if b.Setup != nil {

@@ -85,8 +85,8 @@ type Offer struct {
 // Local runs attempts and gates on this machine, as a *worker.Local does.
 type Local interface {
 	worker.Runner
+	worker.GateRunner
 	Prepare(ctx context.Context, commit string, n int)
-	Verify(ctx context.Context, v worker.Verification) (passed int, failure *worker.Failure, err error)
 	Break(ctx context.Context, r worker.Request, file string) (*worker.Proof, error)
 	Salvage(ctx context.Context, r worker.Request) (worker.Result, error)
 	RunHook(ctx context.Context, h worker.Hook) (*worker.Failure, error)

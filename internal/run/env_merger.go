@@ -58,7 +58,7 @@ func (m *queueMerger) Land(ctx context.Context, b Batch) (sched.Round, error) {
 
 	var round sched.Round
 	if got.Flaky != nil {
-		round.Flaky = commandOf(*got.Flaky)
+		round.Flaky = gate.ID(got.Flaky.ID).Command()
 	}
 	if f := got.Failure; f != nil && got.Culprit == "" {
 		round.RedTip = new(fromQueue(*f))
@@ -108,7 +108,11 @@ func (m *queueMerger) inspect(ctx context.Context, b Batch) ([]merge.Candidate, 
 			return nil, err
 		}
 		for _, g := range gates {
-			id := gateID(g, scopeOf(g.Command))
+			// Gates with one id run once for the batch.
+			id := string(gate.Gate(g).SharedID())
+			if scopeOf(g.Command).PerUnit {
+				id = string(gate.Gate(g).ID())
+			}
 			if c.Blamed != nil && c.Blamed.Gate.ID == g.Command {
 				c.Blamed.Gate.ID = id
 			}
@@ -136,12 +140,13 @@ func (m *queueMerger) hookMessage(ctx context.Context, o Offer) (string, error) 
 
 // verify is the queue's verification.
 func (m *queueMerger) verify(ctx context.Context, commit string, gates []merge.Gate) (*merge.Failure, error) {
-	v := worker.Verification{Commit: commit, Timeout: m.setup.Settings.GateTimeout, OnGate: m.batch.OnGate}
+	request := worker.GateRequest{Commit: commit, Timeout: m.setup.Settings.GateTimeout}
 	for _, g := range gates {
-		v.Gates = append(v.Gates, m.gates[g.ID])
+		request.Gates = append(request.Gates, m.gates[g.ID])
 	}
 	began := time.Now()
-	passed, failure, err := m.local.Verify(ctx, v)
+	report, err := m.local.RunGates(ctx, request, worker.GateWatcher{OnStart: m.batch.OnGate})
+	passed, failure := report.FirstFailure()
 	if failure == nil {
 		m.batch.OnVerified(time.Since(began))
 	}
@@ -187,7 +192,7 @@ func MergeDir(ctx context.Context, pool *worktree.Pool, commit string) (string, 
 }
 
 func fromQueue(f merge.Failure) worker.Failure {
-	return worker.Failure{Reason: f.Reason, Gate: commandOf(f.Gate), Output: f.Output}
+	return worker.Failure{Reason: f.Reason, Gate: gate.ID(f.Gate.ID).Command(), Output: f.Output}
 }
 
 // onMerged is a unit's failure that showed only in the queue.
@@ -195,18 +200,4 @@ func onMerged(f merge.Failure) state.Failure {
 	failure := signed(fromQueue(f))
 	failure.Merged, failure.Reason = true, f.Reason+" on the merged result"
 	return failure
-}
-
-// gateID is the queue's name for a gate. Gates of one name run once for a batch.
-func gateID(g worker.Gate, scope gate.Scope) string {
-	if !scope.PerUnit {
-		return g.Command
-	}
-	return g.Command + "\x00" + strings.Join(g.Env, "\x00")
-}
-
-// commandOf returns the command of a gate in the queue, which is all of its name that may be shown or stored.
-func commandOf(g merge.Gate) string {
-	command, _, _ := strings.Cut(g.ID, "\x00")
-	return command
 }

@@ -10,7 +10,8 @@ import (
 	"time"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/deps"
-	"github.com/ralph-fanout/ralph-fanout/internal/gate"
+	"github.com/ralph-fanout/ralph-fanout/internal/gate/detect"
+	"github.com/ralph-fanout/ralph-fanout/internal/gate/scope"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/internal/text/placeholder"
 	"github.com/ralph-fanout/ralph-fanout/planner"
@@ -55,16 +56,16 @@ func (s *Setup) findGates(ctx context.Context, run *state.Run) (err error) {
 		r.Commands, r.From, r.NewProject = run.Found, fromFirstUnit, true
 		return nil
 	}
-	if r.Commands, r.From = gate.FromMarkdown(s.Prompt.Text), "Quality Commands in "+s.Prompt.From; len(r.Commands) > 0 {
+	if r.Commands, r.From = detect.FromMarkdown(s.Prompt.Text), "Quality Commands in "+s.Prompt.From; len(r.Commands) > 0 {
 		return nil
 	}
-	r.Commands, r.From, err = gate.DetectIn(s.readCheckout, s.Spec.Project)
+	r.Commands, r.From, err = detect.Gates(s.readCheckout, s.Spec.Project)
 	if err != nil || len(r.Commands) > 0 || len(set.MergeGate) > 0 {
 		return err
 	}
 	if !s.SameTask {
 		// The checkout may be on a branch that is older than the project.
-		r.Commands, r.From, err = gate.DetectIn(func(name string) ([]byte, error) { return s.Repo.Read(ctx, s.Head+":"+name) }, s.Spec.Project)
+		r.Commands, r.From, err = detect.Gates(func(name string) ([]byte, error) { return s.Repo.Read(ctx, s.Head+":"+name) }, s.Spec.Project)
 		entries, _ := os.ReadDir(filepath.Join(s.Repo.Root, s.Spec.Project)) // if it is gone, the project is new
 		if err != nil || len(r.Commands) > 0 {
 			r.From += " on " + s.ID.Branch
@@ -108,11 +109,11 @@ func (s *Setup) Checks(u *planner.Unit, tip string) worker.Checks {
 }
 
 // ScopesAt returns a function that gives a gate's scope on the commit tip.
-func (s *Setup) ScopesAt(tip string) func(template string) gate.Scope {
+func (s *Setup) ScopesAt(tip string) func(template string) scope.Scope {
 	scopeOf := s.Scopes(context.Background(), cmp.Or(tip, s.Head))
-	return func(template string) gate.Scope {
+	return func(template string) scope.Scope {
 		if placeholder.Has(template) {
-			return gate.Scope{PerUnit: true, Sure: true, Why: "it has a placeholder"}
+			return scope.Scope{PerUnit: true, Sure: true, Why: "it has a placeholder"}
 		}
 		return scopeOf(template)
 	}

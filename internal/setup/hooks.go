@@ -9,7 +9,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/gate"
+	"github.com/ralph-fanout/ralph-fanout/internal/gate/shell"
 )
 
 // hooks are the user's commit hooks, under --hooks.
@@ -30,7 +30,7 @@ func (t *Target) findHooks(ctx context.Context) (err error) {
 			return err
 		}
 		for _, command := range commands {
-			t.hooks.scripts = append(t.hooks.scripts, gate.ScriptFiles(command)...)
+			t.hooks.scripts = append(t.hooks.scripts, shell.ScriptFiles(command)...)
 		}
 	}
 	t.hooks.dir, err = t.Repo.HooksDir(ctx)

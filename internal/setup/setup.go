@@ -8,7 +8,8 @@ import (
 	"slices"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/deps/lockfile"
-	"github.com/ralph-fanout/ralph-fanout/internal/gate"
+	"github.com/ralph-fanout/ralph-fanout/internal/gate/filename"
+	"github.com/ralph-fanout/ralph-fanout/internal/gate/scope"
 	"github.com/ralph-fanout/ralph-fanout/internal/sched"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
@@ -27,7 +28,7 @@ type Setup struct {
 	Agents Agents
 	Gates  Gates
 	// Scopes tells, for a commit and the work that is to land on it, which gates depend on their unit.
-	Scopes func(ctx context.Context, tip string, work ...string) func(command string) gate.Scope
+	Scopes func(ctx context.Context, tip string, work ...string) func(command string) scope.Scope
 
 	// Notes are for the user.
 	Notes []string
@@ -49,7 +50,7 @@ func missing(err error) error { return Missing{err} }
 func Resolve(ctx context.Context, t Target, r *state.Run, c Commits) (*Setup, Faults) {
 	// The same command, typed elsewhere, carries on with the same project.
 	t.Spec.Project = cmp.Or(t.Spec.Project, r.Start.Source.Project)
-	s := &Setup{Target: t, Commits: c, Scopes: (&gate.Scopes{Repo: t.Repo}).At}
+	s := &Setup{Target: t, Commits: c, Scopes: (&scope.Finder{Repo: t.Repo}).At}
 	var f Faults
 	if c.Head != "" {
 		// Planning looks at the checkout, which git cannot do without its filters.
@@ -113,7 +114,7 @@ func (s *Setup) checkBranch(ctx context.Context) error {
 }
 
 func (s *Setup) checkRules() error {
-	if err := gate.CheckGlobs(slices.Concat(s.Settings.Protect, s.Settings.Allow, s.Settings.Copy, s.Settings.Keep)); err != nil {
+	if err := filename.CheckGlobs(slices.Concat(s.Settings.Protect, s.Settings.Allow, s.Settings.Copy, s.Settings.Keep)); err != nil {
 		return err
 	}
 	return lockfile.Rules{Regenerate: s.Settings.Regenerate, Union: s.Settings.Union}.Check()

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/gate"
+	"github.com/ralph-fanout/ralph-fanout/internal/gate/detect"
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/source"
@@ -30,7 +30,7 @@ func Survey(ctx context.Context, repo *git.Repo, patterns []string, flags config
 		return nil, Faults{}, err
 	}
 
-	t.Spec.Project = gate.FindProject(t.readCheckout, repo.Prefix)
+	t.Spec.Project = detect.Project(t.readCheckout, repo.Prefix)
 	t.ID.Branch, t.Source = t.Settings.Branch, source.None(t.Spec)
 	var sourceErr, tipErr error
 	if hasSource {

@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/gate"
+	"github.com/ralph-fanout/ralph-fanout/internal/gate/detect"
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/source"
@@ -140,13 +140,13 @@ func (t *Target) sourceOptions(r Request) source.Options {
 // openSource opens the source that a command names, and finds its project: the
 // nearest at or above the current folder, or else above its PRD or task.
 func (t *Target) openSource(r Request) error {
-	t.Spec.Dir, t.Spec.Project = t.Repo.Prefix, gate.FindProject(t.readCheckout, t.Repo.Prefix)
+	t.Spec.Dir, t.Spec.Project = t.Repo.Prefix, detect.Project(t.readCheckout, t.Repo.Prefix)
 	opened, err := source.Open(t.Spec, t.sourceOptions(r))
 	if opened != nil {
 		t.Spec = opened.Spec()
 	}
 	if t.Traits = source.TraitsOf(t.Spec); t.Spec.Project == "" && filepath.IsLocal(t.Spec.Path) {
-		t.Spec.Project = gate.FindProject(t.readCheckout, path.Dir(t.Spec.Path))
+		t.Spec.Project = detect.Project(t.readCheckout, path.Dir(t.Spec.Path))
 	}
 	if err == nil {
 		t.Source = opened

@@ -7,7 +7,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/setup"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
@@ -62,18 +61,16 @@ func (e *exam) checkGates(ctx context.Context, pool *worktree.Pool) error {
 	}
 
 	// One list, since a gate may use what an earlier one built.
-	var began time.Time
 	var failed []string
 	passed := map[string][]string{}
-	_, broken, err := local.Verify(ctx, worker.Verification{Commit: e.Head, Gates: gates, Timeout: e.Settings.GateTimeout,
-		OnGate: func(worker.Gate) { began = time.Now() },
-		OnResult: func(g worker.Gate, failure *worker.Failure) {
-			template := templates[0]
+	report, err := local.RunGates(ctx, worker.GateRequest{Commit: e.Head, Gates: gates, Timeout: e.Settings.GateTimeout, KeepGoing: true},
+		worker.GateWatcher{OnVerdict: func(v worker.Verdict) {
+			g, template := v.Gate, templates[0]
 			templates = templates[1:]
-			f := e.result(g, template, failure, began)
+			f := e.result(v, template)
 			switch e.add(f); {
 			case g.Label == doneWhen:
-			case failure == nil:
+			case v.Failure == nil:
 				passed[g.Label] = append(passed[g.Label], template)
 			case f.Status == Problem || !e.ScopesAt(e.Head)(template).Sure:
 				allPassed, failed = false, append(failed, template, f.Output)
@@ -83,8 +80,8 @@ func (e *exam) checkGates(ctx context.Context, pool *worktree.Pool) error {
 		}})
 	if err != nil {
 		return err
-	} else if broken != nil {
-		return errors.New(broken.Reason + ", though it passed a moment ago")
+	} else if report.Setup != nil {
+		return errors.New(report.Setup.Reason + ", though it passed a moment ago")
 	}
 	if len(failed) > 0 {
 		e.explain(ctx, pool, strings.Join(failed, "\n"))
@@ -134,17 +131,18 @@ func (e *exam) fill(ctx context.Context, kind, template string) (worker.Gate, bo
 }
 
 // result is the finding for a gate that has just ended.
-func (e *exam) result(g worker.Gate, template string, failure *worker.Failure, began time.Time) Finding {
-	f := Finding{Check: g.Label, Status: OK, Detail: "`" + text.Head(text.Line(g.Command), 300) + "` passes", Seconds: since(began)}
+func (e *exam) result(v worker.Verdict, template string) Finding {
+	g := v.Gate
+	f := Finding{Check: g.Label, Status: OK, Detail: "`" + text.Head(text.Line(g.Command), 300) + "` passes", Seconds: seconds(v.Took)}
 	switch kind := g.Label; {
-	case failure != nil:
-		e.judge(&f, template, *failure)
+	case v.Failure != nil:
+		e.judge(&f, template, *v.Failure)
 	case kind == doneWhen && e.ScopesAt(e.Head)(template).Sure:
 		u, _ := e.sample()
 		f.Detail = "holds already for " + text.Name(u.ID) + ", which would be skipped"
 	case kind == doneWhen:
 		f.Status, f.Remedy = Warning, "every unit would be skipped; make it a check of {file}"
-	case kind == unitGate && time.Since(began) > setup.SlowGate:
+	case kind == unitGate && v.Took > setup.SlowGate:
 		f.Status, f.Remedy = Warning, "it runs for every unit; as a --merge-gate it would run once per batch"
 	}
 	return f

@@ -31,7 +31,7 @@ func (e *exam) prove(ctx context.Context, local *worker.Local, checks worker.Che
 	if err == nil {
 		defer proof.Close()
 		failure, err = proof.Run(ctx, slices.Concat(proof.Gates, proof.MergeGates))
-		f.Seconds = since(began)
+		f.Seconds = seconds(time.Since(began))
 	}
 	switch {
 	case ctx.Err() != nil:

@@ -35,7 +35,7 @@ func (e *exam) checkWorktree(ctx context.Context) {
 		defer pool.Close()
 		dir, err = provision(ctx, pool, e.Head)
 	}
-	f := Finding{Check: "worktree", Status: OK, Detail: "provisioned " + dir, Seconds: since(began)}
+	f := Finding{Check: "worktree", Status: OK, Detail: "provisioned " + dir, Seconds: seconds(time.Since(began))}
 	if broken, ok := errors.AsType[*worktree.SetupError](err); ok {
 		f.Status, f.Detail, f.Output = Problem, broken.Error(), secret.Mask(finding.Extract(broken.Output))
 		f.Remedy = "fix it, name the right command with --setup, or bring in an ignored file that it needs with --copy"
@@ -100,6 +100,6 @@ func (e *exam) checkDisk(dir string) {
 	}
 }
 
-func since(began time.Time) float64 {
-	return max(time.Since(began).Round(time.Millisecond), time.Millisecond).Seconds()
+func seconds(d time.Duration) float64 {
+	return max(d.Round(time.Millisecond), time.Millisecond).Seconds()
 }
