@@ -52,8 +52,8 @@ IN_MEMORY = $(shell findmnt -nb -t tmpfs -o AVAIL,OPTIONS /dev/shm 2>/dev/null |
 CONCURRENT = $(shell grep -rlE '^[[:space:]]*go [a-z]|\.Go\b|AfterFunc|"sync[/"]' --include='*.go' internal merge planner worker worktree | sed 's|^|./|; s|/[^/]*$$||' | sort -u)
 # The scripts in which units run side by side, or something reaches a live run.
 RACE_SCRIPTS := around_stop|branch_(reset_live|user_commit)|canary_(failing|release)|check_script|conflict_|crash_(kill|signals)|gate_(audit|jobs|proof)|hand_live|json_stream|landing_|limit_(throttled|waits)|loop_status|migrate|money_budget|permit_secrets|read_live|rogue_checkout|run_(blocked|live_|marks|no_waves)|state_queued|verify_stories|watch_
-# Optimising the dependencies would take longer than these tests run.
-RACE_FLAGS := -race -trimpath -gcflags='go.temporal.io/...=-N -l' -gcflags='google.golang.org/...=-N -l'
+# These compile sooner without debug information and, for the largest dependencies, without optimisation.
+RACE_FLAGS := -race -trimpath -gcflags=all=-dwarf=false $(foreach p,go.temporal.io google.golang.org,-gcflags='$(p)/...=-dwarf=false -N -l')
 
 .PHONY: install dist test-dist test-new-git tools build-race test-browser
 .PHONY: bench build test test-slow test-race soak lint typecheck vet apidiff demo demo-prd agents test-agents test-fleet test-packages test-workloads clean

@@ -22,7 +22,7 @@ import (
 )
 
 // realSetup commits a prompt, its gate and a component for each argument. The
-// gate counts its runs, except in a sandbox that keeps it from HOME.
+// gate counts its runs, except on the garbage that proves it and in a sandbox that keeps it from HOME.
 const realSetup = `
 git init -q -b main
 git config user.name test
@@ -31,7 +31,7 @@ mkdir -p src/components
 for name; do echo "class $name {}" > src/components/$name.tsx; done
 cat > suite <<'END'
 #!/bin/sh
-cat "$1" 2>/dev/null >> "$HOME/checked"
+grep '^[a-z]' "$1" 2>/dev/null >> "$HOME/checked"
 grep -q ^function "$1" || { echo "$1 is no function"; exit 1; }
 END
 printf '#!/bin/sh\nsed s/class/function/ "$1" > "$1.new" && mv "$1.new" "$1"\n' > convert
