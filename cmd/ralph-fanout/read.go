@@ -25,12 +25,12 @@ type workspace struct {
 }
 
 func openWorkspace(ctx context.Context, flags config.Layer) (*workspace, error) {
-	repo, desk, err := setup.Here(ctx)
+	repo, manual, err := setup.Here(ctx)
 	if err != nil {
 		return nil, err
 	}
 	settings, err := config.Load(repo.Root, flags)
-	settings.Branch = cmp.Or(settings.Branch, desk.Branch)
+	settings.Branch = cmp.Or(settings.Branch, manual.Branch)
 	return &workspace{Repo: repo, store: state.Store(repo.StateDir()), settings: settings}, err
 }
 

@@ -152,7 +152,7 @@ func (c *clone) pushReply(ctx context.Context, request worker.Request, answer re
 	if patch, err := c.repo.Read(ctx, worktree.StrandedRef(request.Ref)); err == nil {
 		files[patchFile] = patch
 	}
-	if commit, err = c.repo.WriteParcel(ctx, files, answer.Result.Commit); err != nil {
+	if commit, err = c.repo.WriteTransfer(ctx, files, answer.Result.Commit); err != nil {
 		return "", err
 	}
 	return commit, c.transport.push(ctx, map[string]string{ref: commit})

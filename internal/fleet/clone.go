@@ -125,7 +125,7 @@ func (c *clone) open(like string) (err error) {
 	if c.repo, err = git.OpenClone(ctx, c.dir, c.remote.String(), like); err != nil {
 		return err
 	}
-	c.repo.Sweep()
+	c.repo.RemoveStale()
 	c.transport = newTransport(ctx, c.repo, c.remote, false)
 	return nil
 }

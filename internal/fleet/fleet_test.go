@@ -77,10 +77,10 @@ func TestForgedResults(t *testing.T) {
 	r := &Runner{Options: Options{Repo: repo, Logs: logfile.Dir(t.TempDir())}}
 	request := worker.Request{Key: "1", Ref: git.RefPrefix + "run/1", Base: base, MustChange: true, SkipIfDone: true, Drop: []string{"plan/prd.json", "notes/progress.txt"}}
 	receive := func(claim worker.Result) (worker.Result, error) {
-		parcel := must(repo.WriteParcel(t.Context(), map[string][]byte{replyFile: must(json.Marshal(struct {
+		transfer := must(repo.WriteTransfer(t.Context(), map[string][]byte{replyFile: must(json.Marshal(struct {
 			Result worker.Result `json:"result"`
 		}{claim}))}))
-		return r.receive(t.Context(), request, activityResult{Commit: parcel, Machine: "a\x1b[2J"})
+		return r.receive(t.Context(), request, activityResult{Commit: transfer, Machine: "a\x1b[2J"})
 	}
 
 	got := must(receive(worker.Result{Outcome: worker.Passed, Commit: work, Paths: []string{"other"}, Found: []string{"true"}, Unsaved: true,
@@ -117,7 +117,7 @@ func TestMalformedObjectsAreNotFetched(t *testing.T) {
 	defer to.Close()
 	const ref = git.RefPrefix + "reply"
 	for name, refused := range map[string]bool{"plain": false, ".git": true} {
-		theirs.Git("update-ref", ref, must(from.WriteParcel(t.Context(), map[string][]byte{name: []byte("x")})))
+		theirs.Git("update-ref", ref, must(from.WriteTransfer(t.Context(), map[string][]byte{name: []byte("x")})))
 		err := newTransport(t.Context(), to, ParseRemote(ours.Dir, theirs.Dir), true).fetches.once(t.Context(), map[string]string{ref: ""})
 		if (err != nil) != refused {
 			t.Errorf("a file called %s: %v", name, err)

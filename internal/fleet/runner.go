@@ -133,7 +133,7 @@ func (r *Runner) dispatch(ctx context.Context, request worker.Request) (activity
 	if err != nil {
 		return t, err
 	}
-	if t.Commit, err = r.Repo.WriteParcel(ctx, map[string][]byte{jobFile: content}, request.Base, request.Prior); err != nil {
+	if t.Commit, err = r.Repo.WriteTransfer(ctx, map[string][]byte{jobFile: content}, request.Base, request.Prior); err != nil {
 		return t, err
 	}
 	return t, r.transport.push(ctx, map[string]string{t.Ref: t.Commit, r.Site.refs() + baseKey: request.Base})

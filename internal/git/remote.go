@@ -117,8 +117,8 @@ func OpenClone(ctx context.Context, dir, origin, like string) (*Repo, error) {
 	return Open(ctx, dir)
 }
 
-// WriteParcel stores a commit of files, by name, that brings its parents along wherever it is sent.
-func (r *Repo) WriteParcel(ctx context.Context, files map[string][]byte, parents ...string) (string, error) {
+// WriteTransfer stores a commit of files, by name, that brings its parents along wherever it is sent.
+func (r *Repo) WriteTransfer(ctx context.Context, files map[string][]byte, parents ...string) (string, error) {
 	var entries []treeEntry
 	for name, content := range files {
 		id, err := r.blobs.store(ctx, content)

@@ -37,12 +37,12 @@ func createLocked(dir, prefix string) (*os.File, error) {
 		if _, err := os.Stat(file.Name()); err == nil {
 			return file, nil
 		}
-		file.Close() // a Sweep came before the lock
+		file.Close() // a RemoveStale came before the lock
 	}
 }
 
 // takingLocks runs do, whose git process takes locks that it shares with the
-// user's. Git's locks name no owner, so a note stays for Sweep unless do succeeds.
+// user's. Git's locks name no owner, so a note stays for RemoveStale unless do succeeds.
 func (r *Repo) takingLocks(locks []string, do func() error) error {
 	note, err := createLocked(r.tempDir(), notePrefix)
 	if err != nil {
@@ -58,13 +58,13 @@ func (r *Repo) takingLocks(locks []string, do func() error) error {
 	if err := do(); err != nil {
 		return err
 	}
-	_ = os.Remove(note.Name()) // or the next Sweep does
+	_ = os.Remove(note.Name()) // or the next RemoveStale does
 	return nil
 }
 
-// Sweep removes the temporary files of our dead processes, and the locks on refs
+// RemoveStale removes the temporary files of our dead processes, and the locks on refs
 // that their git left. A lock that stays is reported by the git that meets it.
-func (r *Repo) Sweep() {
+func (r *Repo) RemoveStale() {
 	entries, _ := os.ReadDir(r.tempDir()) // absent before the first run
 	for _, entry := range entries {
 		file, err := os.Open(filepath.Join(r.tempDir(), entry.Name()))
@@ -75,7 +75,7 @@ func (r *Repo) Sweep() {
 			if strings.HasPrefix(entry.Name(), notePrefix) {
 				locks, _ := os.ReadFile(file.Name())
 				for _, lock := range fields(string(locks)) {
-					removeStale(lock, info.ModTime())
+					removeStaleLock(lock, info.ModTime())
 				}
 			}
 			_ = os.Remove(file.Name())
@@ -84,8 +84,8 @@ func (r *Repo) Sweep() {
 	}
 }
 
-// removeStale removes a lock that was made just after noted and that no live git lets go of.
-func removeStale(lock string, noted time.Time) {
+// removeStaleLock removes a lock that was made just after noted and that no live git lets go of.
+func removeStaleLock(lock string, noted time.Time) {
 	for began := time.Now(); ; time.Sleep(20 * time.Millisecond) {
 		info, err := os.Stat(lock)
 		if err != nil || info.ModTime().Before(noted) || info.ModTime().After(noted.Add(lockWindow)) || time.Since(began) > 2*staleLockAge {

@@ -40,7 +40,7 @@ func Clean(ctx context.Context, repo *git.Repo, o CleanOptions) (Cleaned, error)
 }
 
 func removeRuns(ctx context.Context, repo *git.Repo, o CleanOptions) (Cleaned, error) {
-	repo.Sweep()
+	repo.RemoveStale()
 	store := state.Store(repo.StateDir())
 	runs, err := store.List()
 	if err != nil {
@@ -60,7 +60,7 @@ func removeRuns(ctx context.Context, repo *git.Repo, o CleanOptions) (Cleaned, e
 
 	locked := map[string]bool{}
 	var refs []string
-	var desks []worktree.Desk
+	var manuals []worktree.Manual
 	for _, run := range runs {
 		if !locked[run.Branch] {
 			lock, err := store.Lock(state.Open{Branch: run.Branch})
@@ -78,8 +78,8 @@ func removeRuns(ctx context.Context, repo *git.Repo, o CleanOptions) (Cleaned, e
 		if err != nil {
 			return Cleaned{}, err
 		}
-		open := pool.Desks(run.ID)
-		desks = append(desks, open...)
+		open := pool.ListManual(run.ID)
+		manuals = append(manuals, open...)
 		if !o.Force {
 			r, err := store.Read(run)
 			if err != nil {
@@ -98,10 +98,10 @@ func removeRuns(ctx context.Context, repo *git.Repo, o CleanOptions) (Cleaned, e
 		return Cleaned{}, err
 	}
 	if o.Force && o.Branch == "" {
-		desks = pool.Desks("") // also those whose run's journal is lost
+		manuals = pool.ListManual("") // also those whose run's journal is lost
 	}
-	for _, d := range desks {
-		if err := pool.RemoveDesk(d); err != nil {
+	for _, d := range manuals {
+		if err := pool.RemoveManual(d); err != nil {
 			return Cleaned{}, err
 		}
 	}
@@ -114,7 +114,7 @@ func removeRuns(ctx context.Context, repo *git.Repo, o CleanOptions) (Cleaned, e
 		}
 	}
 	removed, err := pool.Remove()
-	return Cleaned{Runs: len(runs), Worktrees: removed + len(desks)}, err
+	return Cleaned{Runs: len(runs), Worktrees: removed + len(manuals)}, err
 }
 
 // checkLanded fails if one of refs holds changes of a unit that has not landed.
@@ -139,9 +139,9 @@ func checkLanded(ctx context.Context, repo *git.Repo, run *state.Run, refs map[s
 	return nil
 }
 
-// checkOpenWorktrees fails if one of desks holds edits that are nowhere else.
-func checkOpenWorktrees(ctx context.Context, repo *git.Repo, pool *worktree.Pool, r *state.Run, desks []worktree.Desk) error {
-	for _, d := range desks {
+// checkOpenWorktrees fails if one of manuals holds edits that are nowhere else.
+func checkOpenWorktrees(ctx context.Context, repo *git.Repo, pool *worktree.Pool, r *state.Run, manuals []worktree.Manual) error {
+	for _, d := range manuals {
 		if _, err := os.Stat(d.Dir); err != nil {
 			continue
 		}
@@ -149,7 +149,7 @@ func checkOpenWorktrees(ctx context.Context, repo *git.Repo, pool *worktree.Pool
 		if err != nil {
 			return err
 		}
-		work, err := pool.ReadDesk(ctx, d, cmp.Or(tip, d.Base))
+		work, err := pool.ReadManual(ctx, d, cmp.Or(tip, d.Base))
 		if err != nil {
 			return fmt.Errorf("%w; `ralph-fanout clean --force` removes it", err)
 		}

@@ -42,29 +42,29 @@ func Land(ctx context.Context, o Options, name string) (*state.Run, *state.Unit,
 	if err != nil {
 		return nil, nil, err
 	}
-	desk, ok := s.worktreeOf(u)
-	if tree := landedByHand(u); ok && tree != "" && tree != desk.Kept {
-		if work, err := s.pool.ReadDesk(ctx, desk, s.head); err == nil && work.Tree == tree {
-			return s.finishLand(ctx, o, desk, tree)
+	manual, ok := s.worktreeOf(u)
+	if tree := landedByHand(u); ok && tree != "" && tree != manual.Kept {
+		if work, err := s.pool.ReadManual(ctx, manual, s.head); err == nil && work.Tree == tree {
+			return s.finishLand(ctx, o, manual, tree)
 		}
 	}
 	if err := sched.Obstacle(s.Run, u); err != nil {
 		return nil, nil, err
 	}
-	if _, err := os.Stat(desk.Dir); !ok || err != nil {
+	if _, err := os.Stat(manual.Dir); !ok || err != nil {
 		return nil, nil, fmt.Errorf("%s is not open; get a worktree with its last attempt from `%s`", text.Name(u.ID), view.Command(s.Run, "open", u.ID))
 	}
-	work, err := s.pool.ReadDesk(ctx, desk, s.head)
+	work, err := s.pool.ReadManual(ctx, manual, s.head)
 	if err != nil {
 		return nil, nil, err
 	}
 	if changes, err := s.Repo.Changes(ctx, work.Parent, work.Commit); err != nil {
 		return nil, nil, err
 	} else if len(changes) == 0 {
-		return nil, nil, fmt.Errorf("%s holds no change to land; make one there, or give the unit up with `%s`", desk.Dir, view.Command(s.Run, "skip", u.ID))
+		return nil, nil, fmt.Errorf("%s holds no change to land; make one there, or give the unit up with `%s`", manual.Dir, view.Command(s.Run, "skip", u.ID))
 	}
 
-	o.Note(fmt.Sprintf("Checking %s, from %s", text.Name(u.ID), desk.Dir))
+	o.Note(fmt.Sprintf("Checking %s, from %s", text.Name(u.ID), manual.Dir))
 	id, key := u.ID, fmt.Sprintf("hand-%x", time.Now().UnixNano())
 	taken := func(u *state.Unit) bool {
 		return slices.ContainsFunc(u.History, func(a state.Attempt) bool { return strings.HasPrefix(a.Key, key) })
@@ -87,7 +87,7 @@ func Land(ctx context.Context, o Options, name string) (*state.Run, *state.Unit,
 		return nil, nil, fmt.Errorf("%s has been removed from the plan; put it back to land it", text.Name(id))
 	// A live run of an older release records no tree.
 	case landedByHand(u) == work.Tree, u.State == state.Landed && u.Rung() == state.Hand && taken(u):
-		return r, u, desk.MarkKept(work.Tree)
+		return r, u, manual.MarkKept(work.Tree)
 	case u.State == state.Landed || !taken(u) && sched.Obstacle(r, u) != nil:
 		return nil, nil, sched.Obstacle(r, u)
 	case !taken(u):
@@ -96,16 +96,16 @@ func Land(ctx context.Context, o Options, name string) (*state.Run, *state.Unit,
 	return r, u, nil
 }
 
-// finishLand does the rest of a `land` that was killed before it saw the desk's tree land.
-func (s *session) finishLand(ctx context.Context, o Options, desk worktree.Desk, tree string) (*state.Run, *state.Unit, error) {
-	r, u := s.Run, s.Run.Unit(desk.Unit)
+// finishLand does the rest of a `land` that was killed before it saw the worktree's edits land.
+func (s *session) finishLand(ctx context.Context, o Options, manual worktree.Manual, tree string) (*state.Run, *state.Unit, error) {
+	r, u := s.Run, s.Run.Unit(manual.Unit)
 	if r.State == state.Interrupted {
 		var err error
 		if r, err = s.deliverSelf(ctx, o, state.Order{}); err != nil {
 			return nil, nil, err
 		}
 	}
-	return r, u, desk.MarkKept(tree)
+	return r, u, manual.MarkKept(tree)
 }
 
 // landedByHand returns the tree of the user's worktree from which u has landed, or "".

@@ -39,19 +39,19 @@ func Open(ctx context.Context, flags config.Layer, name string) (Opened, error) 
 		return Opened{}, err
 	}
 	next := "When it is ready: " + view.Command(s.Run, "land", u.ID)
-	desk, exists := s.worktreeOf(u)
-	if _, err := os.Stat(desk.Dir); exists && err == nil {
-		held, err := s.pool.ReadDesk(ctx, desk, s.head)
+	manual, exists := s.worktreeOf(u)
+	if _, err := os.Stat(manual.Dir); exists && err == nil {
+		held, err := s.pool.ReadManual(ctx, manual, s.head)
 		switch {
 		case err != nil:
 			return Opened{}, err
 		case u.State == state.Landed:
-			return Opened{Dir: desk.Dir, Notes: []string{text.Name(u.ID) + " has landed."}}, nil
-		case held.Tree != desk.Kept:
-			return Opened{Dir: desk.Dir, Notes: []string{text.Name(u.ID) + " is open already, with your edits.", next}}, nil
+			return Opened{Dir: manual.Dir, Notes: []string{text.Name(u.ID) + " has landed."}}, nil
+		case held.Tree != manual.Kept:
+			return Opened{Dir: manual.Dir, Notes: []string{text.Name(u.ID) + " is open already, with your edits.", next}}, nil
 		}
 	} else {
-		desk.Kept = ""
+		manual.Kept = ""
 	}
 	if u.State == state.Landed {
 		return Opened{}, sched.Obstacle(s.Run, u)
@@ -68,14 +68,14 @@ func Open(ctx context.Context, flags config.Layer, name string) (Opened, error) 
 			return Opened{}, err
 		}
 	}
-	o := Opened{Dir: desk.Dir, Notes: []string{fmt.Sprintf("%s %s of %s.", text.Name(u.ID), holds, s.Run.Branch), next}}
+	o := Opened{Dir: manual.Dir, Notes: []string{fmt.Sprintf("%s %s of %s.", text.Name(u.ID), holds, s.Run.Branch), next}}
 	if len(rebased.Conflicts) > 0 {
 		o.Warnings = append(o.Warnings, "the branch has changed the same lines; resolve the conflict markers in "+text.List(rebased.Conflicts))
 	}
 	if u.State == state.Running || u.State == state.Queued {
 		o.Warnings = append(o.Warnings, fmt.Sprintf("%s is %s; `land` puts your work in the place of that attempt", text.Name(u.ID), u.State))
 	}
-	if rebased.Tree == desk.Kept {
+	if rebased.Tree == manual.Kept {
 		return o, nil
 	}
 	work, err := s.Repo.WriteCommit(ctx, git.Commit{Tree: rebased.Tree, Parent: s.head, Message: git.WorkMessage})
@@ -87,12 +87,12 @@ func Open(ctx context.Context, flags config.Layer, name string) (Opened, error) 
 		drop = append(drop, u.ID)
 	}
 	slug := planner.Slug(u.ID)
-	desk, err = s.pool.SetDesk(ctx, worktree.Desk{Dir: desk.Dir, Run: s.Run.ID, Unit: u.ID, Branch: s.Run.Branch, Checkout: s.Repo.Root, Base: s.head, Drop: drop},
+	manual, err = s.pool.SetManual(ctx, worktree.Manual{Dir: manual.Dir, Run: s.Run.ID, Unit: u.ID, Branch: s.Run.Branch, Checkout: s.Repo.Root, Base: s.head, Drop: drop},
 		cmp.Or(strings.ToValidUTF8(slug[:min(len(slug), 40)], ""), "unit"), work)
 	if setup, ok := errors.AsType[*worktree.SetupError](err); ok {
 		o.Warnings, err = append(o.Warnings, setup.Error()+"\n"+text.Tail(setup.Output, 20, 2000)), nil
 	}
-	o.Dir = desk.Dir
+	o.Dir = manual.Dir
 	return o, err
 }
 

@@ -53,11 +53,11 @@ func (s *session) chooseOne(name string) (*state.Unit, error) {
 	return state.One(name, units)
 }
 
-func (s *session) worktreeOf(u *state.Unit) (worktree.Desk, bool) {
-	for _, d := range s.pool.Desks(s.Run.ID) {
+func (s *session) worktreeOf(u *state.Unit) (worktree.Manual, bool) {
+	for _, d := range s.pool.ListManual(s.Run.ID) {
 		if d.Unit == u.ID {
 			return d, true
 		}
 	}
-	return worktree.Desk{}, false
+	return worktree.Manual{}, false
 }

@@ -99,7 +99,7 @@ func (p *opener) readRun(ctx context.Context) (err error) {
 		if p.lock, err = t.Store.Lock(t.ID); err != nil {
 			return err
 		}
-		t.Repo.Sweep()
+		t.Repo.RemoveStale()
 	}
 	var journal *state.Journal
 	if p.run, journal, err = state.ReadJournal(t.Store.Journal(t.ID.ID)); err != nil {

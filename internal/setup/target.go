@@ -35,7 +35,7 @@ type Request struct {
 type Target struct {
 	Repo *git.Repo
 	// Inside is the worktree of `open` that the command was typed in, if any.
-	Inside worktree.Desk
+	Inside worktree.Manual
 	Store  state.Store
 	ID     state.Open
 
@@ -51,26 +51,26 @@ type Target struct {
 }
 
 // Here opens the repository around the current folder. Inside a worktree that
-// `open` made it opens the user's checkout, and returns that desk too.
-func Here(ctx context.Context) (*git.Repo, worktree.Desk, error) {
+// `open` made it opens the user's checkout, and returns that worktree too.
+func Here(ctx context.Context) (*git.Repo, worktree.Manual, error) {
 	dir, err := os.Getwd()
 	if err != nil {
-		return nil, worktree.Desk{}, err
+		return nil, worktree.Manual{}, err
 	}
 	repo, err := git.Open(ctx, dir)
 	if err != nil {
-		return nil, worktree.Desk{}, err
+		return nil, worktree.Manual{}, err
 	}
-	desk, ok := worktree.DeskAt(repo.Root)
+	manual, ok := worktree.FindManual(repo.Root)
 	if !ok {
-		return repo, desk, nil
+		return repo, manual, nil
 	}
-	checkout, err := git.Open(ctx, desk.Checkout)
+	checkout, err := git.Open(ctx, manual.Checkout)
 	if err != nil {
-		return nil, desk, fmt.Errorf("this worktree was opened from %s: %w; run the command in your checkout", desk.Checkout, err)
+		return nil, manual, fmt.Errorf("this worktree was opened from %s: %w; run the command in your checkout", manual.Checkout, err)
 	}
 	checkout.Prefix = repo.Prefix
-	return checkout, desk, nil
+	return checkout, manual, nil
 }
 
 // Identify finds the run that a command is for. The caller must close its Repo.
