@@ -22,7 +22,7 @@ func (a *attempt) writeCheckpoint() error {
 	crashpoint.At(crashpoint.File)
 	defer crashpoint.At(crashpoint.File)
 	// By rename, so that a crash leaves the last checkpoint and not half of this one.
-	path := a.logs.Receipt(a.request.Key)
+	path := a.logs.Checkpoint(a.request.Key)
 	if err := os.WriteFile(path+".next", content, 0o600); err != nil {
 		return err
 	}
@@ -37,7 +37,7 @@ func (l *Local) Salvage(ctx context.Context, request Request) (Result, error) {
 		return Result{}, err
 	}
 	var result Result
-	if content, err := os.ReadFile(l.logs.Receipt(request.Key)); err != nil || exact.Unmarshal(content, &result) != nil {
+	if content, err := os.ReadFile(l.logs.Checkpoint(request.Key)); err != nil || exact.Unmarshal(content, &result) != nil {
 		result = Result{}
 	}
 	result.Outcome, result.AgentDone = Interrupted, result.AgentDone || request.SkipAgent

@@ -163,7 +163,7 @@ func (c *clone) forget(request worker.Request) {
 	for _, path := range c.logFiles(request.Key) {
 		_ = os.Remove(path)
 	}
-	_ = os.Remove(c.logs.Receipt(request.Key))
+	_ = os.Remove(c.logs.Checkpoint(request.Key))
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	_ = c.repo.DeleteRefs(context.Background(), []string{request.Ref, worktree.StrandedRef(request.Ref)})

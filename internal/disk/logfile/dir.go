@@ -17,5 +17,5 @@ func (d Dir) Prompt(key string) string { return filepath.Join(string(d), key+".p
 // Raw is a model agent's event stream.
 func (d Dir) Raw(key string) string { return filepath.Join(string(d), key+".stream.jsonl") }
 
-// Receipt is written as the agent exits, so that a crash cannot lose what it did or cost.
-func (d Dir) Receipt(key string) string { return filepath.Join(string(d), key+".receipt.json") }
+// Checkpoint is written as the agent exits, so that a crash cannot lose what it did or cost.
+func (d Dir) Checkpoint(key string) string { return filepath.Join(string(d), key+".receipt.json") }

@@ -8,7 +8,7 @@ type Kind string
 const (
 	Journal Kind = "journal"
 	Git     Kind = "git"
-	// File is a write to an attempt's receipt, the PRD or progress.txt.
+	// File is a write to an attempt's checkpoint, the PRD or progress.txt.
 	File Kind = "file"
 )
 
