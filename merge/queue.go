@@ -6,7 +6,9 @@ package merge
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
@@ -68,11 +70,14 @@ type Options struct {
 
 // A Queue lands batches on one branch, one at a time.
 type Queue struct {
+	open    atomic.Bool
 	options Options
 	repo    *git.Repo
 	// signWait is zero unless commits are signed.
 	signWait time.Duration
 }
+
+var errNotOpen = errors.New("the queue is closed; get one from merge.Open")
 
 // Open returns a queue, which the caller must Close.
 func Open(ctx context.Context, o Options) (*Queue, error) {
@@ -80,11 +85,17 @@ func Open(ctx context.Context, o Options) (*Queue, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Queue{options: o, repo: repo}, nil
+	q := &Queue{options: o, repo: repo}
+	q.open.Store(true)
+	return q, nil
 }
 
-// Close ends the queue's helper processes.
-func (q *Queue) Close() { q.repo.Close() }
+// Close ends the queue's helper processes. A second Close does nothing.
+func (q *Queue) Close() {
+	if q.open.Swap(false) {
+		q.repo.Close()
+	}
+}
 
 // A Batch is one round of landing.
 type Batch struct {
@@ -122,10 +133,20 @@ type Round struct {
 
 // Land lands as much of a batch as passes, and stops at the first unit that is at fault.
 func (q *Queue) Land(ctx context.Context, b Batch) (Round, error) {
-	if q.options.Verify == nil {
-		return Round{}, errors.New("merge: Land needs Options.Verify")
+	if !q.open.Load() {
+		return Round{}, errNotOpen
 	}
-	s, aside, err := q.stack(ctx, b.Tip, b.Candidates)
+	if q.options.Verify == nil || q.options.Branch == "" {
+		return Round{}, errors.New("cannot land without both Options.Branch and Options.Verify")
+	}
+	if len(b.Candidates) == 0 {
+		return Round{}, nil
+	}
+	tip, err := q.repo.Resolve(ctx, b.Tip)
+	if err != nil {
+		return Round{}, fmt.Errorf("no commit to land on: %w", err)
+	}
+	s, aside, err := q.stack(ctx, tip, b.Candidates)
 	if err != nil {
 		return Round{}, err
 	}

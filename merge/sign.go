@@ -11,6 +11,9 @@ import (
 // wait no longer than wait for each signature. It tries that on a copy of the
 // commit sample. Call it before Land.
 func (q *Queue) SignAsConfigured(ctx context.Context, sample string, wait time.Duration) error {
+	if !q.open.Load() {
+		return errNotOpen
+	}
 	if signs, err := q.repo.Signs(ctx); err != nil || !signs {
 		return err
 	}

@@ -34,6 +34,9 @@ func message(c Candidate, run string) string {
 // Landed reads from the trailers which of the run's units are in tip and not in
 // since, which may be "". They come oldest first.
 func (q *Queue) Landed(ctx context.Context, since, tip string) ([]Landing, error) {
+	if !q.open.Load() {
+		return nil, errNotOpen
+	}
 	commits, err := q.repo.Log(ctx, since, tip, runTrailer+q.options.Run)
 	var landings []Landing
 	for _, commit := range commits {
@@ -56,6 +59,9 @@ func (q *Queue) Landed(ctx context.Context, since, tip string) ([]Landing, error
 // Contains reports whether tip has the change that commit made, whatever became
 // of the commit itself.
 func (q *Queue) Contains(ctx context.Context, tip, commit string) (bool, error) {
+	if !q.open.Load() {
+		return false, errNotOpen
+	}
 	rebased, err := q.rebase(ctx, commit, tip, tip)
 	if err != nil {
 		return false, err

@@ -69,6 +69,9 @@ func (a *attempt) runInSlot(ctx context.Context) (err error) {
 	if a.log, err = logfile.Create(a.logs.Log(a.request.Key)); err != nil {
 		return err
 	}
+	if a.request.Base, err = a.repo.Resolve(ctx, a.request.Base); err != nil {
+		return fmt.Errorf("no commit to start on: %w", err)
+	}
 	select {
 	case <-a.admission.granted:
 	case <-ctx.Done():

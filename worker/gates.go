@@ -64,6 +64,9 @@ func internalGates(gates []Gate) (converted []gate.Gate) {
 // that it must pass: DoneWhen, Gates, MergeGates, Inherited. violation says, in one
 // line, what the guards object to. It runs nothing.
 func (l *Local) Inspect(ctx context.Context, r Request, commit string) (gates []Gate, violation string, err error) {
+	if !l.open.Load() {
+		return nil, "", errNotOpen
+	}
 	base := commit
 	if commit != r.Base {
 		c, err := l.repo.ReadCommit(ctx, commit)

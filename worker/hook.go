@@ -20,6 +20,9 @@ type Hook struct {
 
 // RunHook runs h in a provisioned worktree, and returns a nil Failure if it exits 0.
 func (l *Local) RunHook(ctx context.Context, h Hook) (failure *Failure, err error) {
+	if !l.open.Load() {
+		return nil, errNotOpen
+	}
 	slot, err := l.pool.Acquire(ctx, worktree.Work)
 	if err != nil {
 		return nil, err

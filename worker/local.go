@@ -3,8 +3,11 @@ package worker
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
+	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/disk/logfile"
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
@@ -27,6 +30,7 @@ type LocalOptions struct {
 
 // Local is the Runner that works on this machine. It is safe for concurrent use.
 type Local struct {
+	open atomic.Bool
 	repo *git.Repo
 	pool *worktree.Pool
 	logs logfile.Dir
@@ -41,23 +45,43 @@ type Local struct {
 	preCommitLock chan struct{}
 }
 
+var errNotOpen = errors.New("the runner or proof is closed; get one from worker.NewLocal or Local.Break")
+
 // NewLocal returns a runner, which the caller must Close.
 func NewLocal(ctx context.Context, o LocalOptions) (*Local, error) {
+	if err := os.MkdirAll(o.LogDir, 0o700); err != nil {
+		return nil, fmt.Errorf("make the folder for logs, %q: %w", o.LogDir, err)
+	}
 	repo, err := git.Open(ctx, o.Repo)
 	if err != nil {
 		return nil, err
 	}
 	hooksDir := sync.OnceValues(func() (string, error) { return repo.HooksDir(context.WithoutCancel(ctx)) })
 	gates := newGateLimiter(o.GateJobs)
-	return &Local{repo: repo, worktreeLimiter: &worktreeLimiter{cores: max(2, gates.limit), limit: o.Jobs}, gateLimiter: gates,
-		hooksDir: hooksDir, preCommitLock: make(chan struct{}, 1), pool: o.Pool, logs: logfile.Dir(o.LogDir)}, os.MkdirAll(o.LogDir, 0o700)
+	l := &Local{repo: repo, worktreeLimiter: &worktreeLimiter{cores: max(2, gates.limit), limit: o.Jobs}, gateLimiter: gates,
+		hooksDir: hooksDir, preCommitLock: make(chan struct{}, 1), pool: o.Pool, logs: logfile.Dir(o.LogDir)}
+	l.open.Store(true)
+	return l, nil
 }
 
-// Close ends the runner's helper processes. The pool stays open.
-func (l *Local) Close() { l.repo.Close() }
+// Close ends the runner's helper processes. The pool stays open. A second Close does nothing.
+func (l *Local) Close() {
+	if l.open.Swap(false) {
+		l.repo.Close()
+	}
+}
 
-// Run implements Runner. Beside an error, the result tells what work was saved.
+// Run implements Runner. Beside an error, the result tells what work was saved. report may be nil.
 func (l *Local) Run(ctx context.Context, request Request, report func(Progress)) (Result, error) {
+	if !l.open.Load() {
+		return Result{Outcome: Interrupted}, errNotOpen
+	}
+	if !strings.HasPrefix(request.Ref, git.RefPrefix) {
+		return Result{Outcome: Interrupted}, fmt.Errorf("cannot save work to %q; name a ref below %s", request.Ref, git.RefPrefix)
+	}
+	if report == nil {
+		report = func(Progress) {}
+	}
 	a := &attempt{Local: l, request: request, report: report, result: Result{Outcome: Interrupted}}
 	a.admission = l.worktreeLimiter.request()
 	defer l.worktreeLimiter.release(a.admission)

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"errors"
 	"sync"
 
 	"github.com/sourcegraph/conc/panics"
@@ -15,24 +16,37 @@ type PoolOptions struct {
 	Jobs int
 	// OnProgress may be nil.
 	OnProgress func(key string, progress Progress)
-	// OnResult is called exactly once for each request.
+	// OnResult is called exactly once for each request, unless it is nil.
 	OnResult func(key string, result Result, err error)
 }
 
-// A Job is a request and the context that interrupts it.
+// A Job is a request and the context that interrupts it, which may be nil.
 type Job struct {
 	Context context.Context
 	Request Request
 }
 
 // Serve runs the jobs until the channel is closed and the last of them has ended.
-// A panic in one attempt is that attempt's error.
+// A panic in one attempt is that attempt's error. A nil channel has no jobs.
 func Serve(jobs <-chan Job, o PoolOptions) {
+	if jobs == nil {
+		return
+	}
+	if o.OnResult == nil {
+		o.OnResult = func(string, Result, error) {}
+	}
 	if o.OnProgress == nil {
 		o.OnProgress = func(string, Progress) {}
 	}
 	workers := pool.New().WithMaxGoroutines(max(1, o.Jobs))
 	for job := range jobs {
+		if o.Runner == nil {
+			o.OnResult(job.Request.Key, Result{}, errors.New("cannot run an attempt without PoolOptions.Runner"))
+			continue
+		}
+		if job.Context == nil {
+			job.Context = context.Background()
+		}
 		// Each begins before the next, since their order is their priority.
 		begun := make(chan struct{})
 		begin := sync.OnceFunc(func() { close(begun) })

@@ -34,6 +34,9 @@ type Proof struct {
 // Break prepares a proof for one of r's files, as r.Base has it. The error is
 // fs.ErrNotExist if there is no such file.
 func (l *Local) Break(ctx context.Context, r Request, file string) (*Proof, error) {
+	if !l.open.Load() {
+		return nil, errNotOpen
+	}
 	base, err := l.repo.ReadCommit(ctx, r.Base)
 	if err != nil {
 		return nil, err
@@ -62,6 +65,9 @@ func (l *Local) Break(ctx context.Context, r Request, file string) (*Proof, erro
 // Run runs gates in order until one fails, and returns that failure. A later call
 // finds what they built. A set-up command that fails counts as a gate.
 func (p *Proof) Run(ctx context.Context, gates []Gate) (failure *Failure, err error) {
+	if p.local == nil || !p.local.open.Load() {
+		return nil, errNotOpen
+	}
 	if len(gates) == 0 {
 		return nil, nil
 	}
@@ -86,6 +92,10 @@ func (p *Proof) Run(ctx context.Context, gates []Gate) (failure *Failure, err er
 
 // Close frees the worktree.
 func (p *Proof) Close() {
+	if p.local == nil {
+		return
+	}
+	p.local = nil
 	if p.slot != nil {
 		p.slot.Release()
 	}

@@ -30,6 +30,9 @@ func (c Checks) rules() lockfile.Rules {
 // Regenerate runs the files' commands in a worktree that no agent has used, and
 // returns the commit's tree with the new files, or the command that failed.
 func (l *Local) Regenerate(ctx context.Context, r Regeneration) (tree string, failure *Failure, err error) {
+	if !l.open.Load() {
+		return "", nil, errNotOpen
+	}
 	slot, err := l.pool.Acquire(ctx, worktree.Merge)
 	if err != nil {
 		return "", nil, err

@@ -1,6 +1,9 @@
 // Package worker runs attempts: a fresh agent process in a worktree, a snapshot
 // of what it did, then the guards and the gates. It never retries and never
 // moves a branch.
+//
+// Attempts start the running program again as a helper process, so importing this
+// package adds init functions that take over in such a process. See docs/library.md.
 package worker
 
 import (

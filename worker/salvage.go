@@ -33,6 +33,9 @@ func (a *attempt) writeCheckpoint() error {
 // edits, what it cost, and whether its agent had finished. It reads only the
 // request's Key, Ref and Agent, and SkipAgent, which says that it is known to have.
 func (l *Local) Salvage(ctx context.Context, request Request) (Result, error) {
+	if !l.open.Load() {
+		return Result{}, errNotOpen
+	}
 	if err := l.pool.Recover(ctx, request.Ref); err != nil {
 		return Result{}, err
 	}

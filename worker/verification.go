@@ -76,6 +76,9 @@ func (r GateReport) FirstFailure() (passed int, failure *Failure) {
 
 // RunGates implements GateRunner. Calls that run at once each have a worktree and a log of their own.
 func (l *Local) RunGates(ctx context.Context, r GateRequest, w GateWatcher) (report GateReport, err error) {
+	if !l.open.Load() {
+		return report, errNotOpen
+	}
 	if len(r.Gates) == 0 {
 		return report, nil
 	}

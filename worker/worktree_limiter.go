@@ -98,7 +98,7 @@ func (w *worktreeLimiter) anotherHelps() bool {
 // Prepare makes worktrees of commit, one at a time, until there are n. It is for
 // when they will be needed soon; any trouble is left for the attempt that meets it.
 func (l *Local) Prepare(ctx context.Context, commit string, n int) {
-	for more := true; more; {
+	for more := l.open.Load(); more; {
 		l.worktreeLimiter.update(func() {
 			if more = l.worktreeLimiter.made < n && ctx.Err() == nil; more {
 				l.worktreeLimiter.made++

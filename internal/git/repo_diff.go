@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
 )
 
@@ -17,8 +18,13 @@ type Change struct {
 	OID, OldOID   string
 }
 
+var fullID = regexp.MustCompile(`^[0-9a-f]{40}([0-9a-f]{24})?$`)
+
 // Changes compares two commits, given by full id, and detects renames.
 func (r *Repo) Changes(ctx context.Context, from, to string) ([]Change, error) {
+	if !fullID.MatchString(to) || from != "" && !fullID.MatchString(from) {
+		return nil, fmt.Errorf("cannot compare %q with %q; give the full ids of commits", from, to)
+	}
 	var changes []Change
 	// diff-tree echoes a line that is no commit, which marks the answer's end.
 	err := r.diffs.ask(ctx, to+" "+from+"\n.\n", func(out *bufio.Reader) error {
@@ -26,10 +32,7 @@ func (r *Repo) Changes(ctx context.Context, from, to string) ([]Change, error) {
 			if first, err := out.ReadByte(); err != nil {
 				return err
 			} else if first != ':' {
-				line, err := until(out, '\n')
-				if err == nil && line != "" {
-					err = fmt.Errorf("cannot compare %q with %q; give the full ids of commits", from, to)
-				}
+				_, err := until(out, '\n')
 				return err
 			}
 			about, err := until(out, 0)
