@@ -146,10 +146,7 @@ func (a *attempt) prepare(ctx context.Context) error {
 		// A command cannot resolve conflicts, so it starts over.
 		if len(rebased.Conflicts) == 0 || r.Agent.Name != "" {
 			a.conflicts = rebased.Conflicts
-			if a.work, err = a.repo.WriteCommit(ctx, git.Commit{Tree: rebased.Tree, Parent: r.Base, Message: git.WorkMessage}); err != nil {
-				return err
-			}
-			if a.changes, err = a.repo.Changes(ctx, r.Base, a.work); err != nil {
+			if err := a.setWork(ctx, rebased.Tree); err != nil {
 				return err
 			}
 			if err := a.regenerateStaleLockfiles(ctx, rebased); err != nil {
@@ -186,6 +183,14 @@ func (a *attempt) alreadyDone(ctx context.Context) (bool, error) {
 // beginEdits tells the slot whose edits follow, so that they can be saved after a crash.
 func (a *attempt) beginEdits(ctx context.Context) error {
 	return a.slot.Begin(ctx, worktree.Owner{Ref: a.request.Ref, Base: a.request.Base, Drop: a.request.Dropped()})
+}
+
+// setWork makes the work a commit of tree on the base.
+func (a *attempt) setWork(ctx context.Context, tree string) (err error) {
+	if a.work, err = a.repo.WriteCommit(ctx, git.Commit{Tree: tree, Parent: a.request.Base, Message: git.WorkMessage}); err == nil {
+		a.changes, err = a.repo.Changes(ctx, a.request.Base, a.work)
+	}
+	return err
 }
 
 // saveWork saves the work under the attempt's ref and in its result.

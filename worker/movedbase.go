@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/git"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
 
@@ -32,10 +31,7 @@ func (a *attempt) returnToBase(ctx context.Context, origin string) error {
 		return reject(fmt.Sprintf("the agent switched to another commit, and its edits there conflict with the branch in %s: "+
 			"stay on the commit that the worktree starts on", text.List(rebased.Conflicts)), "")
 	}
-	if a.work, err = a.repo.WriteCommit(ctx, git.Commit{Tree: rebased.Tree, Parent: base, Message: git.WorkMessage}); err != nil {
-		return err
-	}
-	if a.changes, err = a.repo.Changes(ctx, base, a.work); err != nil {
+	if err := a.setWork(ctx, rebased.Tree); err != nil {
 		return err
 	}
 	return a.saveWork(ctx)

@@ -75,12 +75,8 @@ func (a *attempt) regenerate(ctx context.Context, files []string) error {
 	if err != nil {
 		return err
 	}
-	if a.work, err = a.repo.WriteCommit(ctx, git.Commit{Tree: tree, Parent: r.Base, Message: git.WorkMessage}); err != nil {
-		return err
-	}
 	a.stale = nil
-	a.changes, err = a.repo.Changes(ctx, r.Base, a.work)
-	return err
+	return a.setWork(ctx, tree)
 }
 
 // regenerateStaleLockfiles regenerates what both the earlier edits and the branch changed.
