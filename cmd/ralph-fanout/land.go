@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/manage"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
@@ -13,7 +12,6 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/internal/text/placeholder"
 	"github.com/ralph-fanout/ralph-fanout/internal/ui/term"
 	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
-	"github.com/ralph-fanout/ralph-fanout/worker"
 )
 
 type landCmd struct {
@@ -43,7 +41,7 @@ func (c *landCmd) Run(ctx context.Context, flags config.Layer) error {
 	if r.Reason == state.PauseError {
 		fmt.Fprintln(os.Stderr, text.Clean(r.Detail))
 	}
-	if strings.HasPrefix(u.Reason, worker.Conflicting) || u.Failure != nil && u.Failure.Merged {
+	if u.Cause == state.CauseConflict || u.Failure != nil && u.Failure.Merged {
 		fmt.Fprintf(os.Stderr, "To bring the branch's work into your worktree, run there: git add -A && git commit -m wip; git rebase %s\n", placeholder.Quote(r.Branch))
 	}
 	fmt.Fprintf(os.Stderr, "Your edits are as you left them. When they are ready: %s\n", view.Command(r, "land", u.ID))

@@ -86,7 +86,7 @@ func Land(ctx context.Context, o Options, name string) (*state.Run, *state.Unit,
 	case u == nil:
 		return nil, nil, fmt.Errorf("%s has been removed from the plan; put it back to land it", text.Name(id))
 	// A live run of an older release records no tree.
-	case landedByHand(u) == work.Tree, u.State == state.Landed && u.Rung() == state.Hand && taken(u):
+	case landedByHand(u) == work.Tree, u.State == state.Landed && u.Role() == state.ByHand && taken(u):
 		return r, u, manual.MarkKept(work.Tree)
 	case u.State == state.Landed || !taken(u) && sched.Obstacle(r, u) != nil:
 		return nil, nil, sched.Obstacle(r, u)

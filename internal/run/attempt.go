@@ -60,12 +60,12 @@ func (l *loop) runBeside(ctx context.Context, request worker.Request, run func(c
 func (l *loop) begin(u *state.Unit, share float64) worker.Job {
 	// The time keeps keys apart from those of a run that `clean` has removed.
 	key := fmt.Sprintf("%d-%x", l.Run.Keys+1, time.Now().Unix())
-	a, rung := l.Setup.AgentFor(u, l.policy(), l.world.Allowance.Agent)
+	a, role, rung := l.Setup.AgentFor(u, l.policy(), l.world.Allowance.Agent)
 	var delay time.Duration
-	if rung != state.Codemod {
+	if role != state.ByCodemod {
 		delay = l.limiter.Started(a.Name, len(l.Run.Running), wallClock())
 	}
-	l.record(state.Event{Begin: &state.Begin{Unit: u.ID, Key: key, Base: l.Run.Tip, Agent: a.Name, Rung: rung, Site: l.site(), BudgetUSD: sched.Cap(u, l.policy(), share)}})
+	l.record(state.Event{Begin: &state.Begin{Unit: u.ID, Key: key, Base: l.Run.Tip, Agent: a.Name, Role: role, Rung: rung, Site: l.site(), BudgetUSD: sched.Cap(u, l.policy(), share)}})
 
 	ctx, request := l.track(u, time.Now())
 	request.Prior, request.SkipAgent, request.SkipIfDone = u.Prior, u.AgentDone, !u.Redo
@@ -116,7 +116,7 @@ func (l *loop) ended(key string, result worker.Result, err error) {
 	if result.Outcome == worker.Passed {
 		l.planProofs(u) // a fleet may not have told of its agent's start
 	}
-	if u.Rung() != state.Codemod && u.Rung() != state.Hand || result.Stopped != "" {
+	if u.Role() == state.ByAgent || result.Stopped != "" {
 		l.limiter.Ended(u.Last().Agent, result, wallClock(), rand.Float64())
 	}
 	ending := sched.AfterResult(u, l.policy(), result, signed(result.Failure).Signature)
@@ -128,7 +128,7 @@ func (l *loop) ended(key string, result worker.Result, err error) {
 	}
 	l.stopStarting(ending.Pause)
 	result.Failure = worker.Failure{} // the move has it
-	e := state.Event{End: &state.End{Unit: u.ID, Result: result}, Move: &ending.Move}
+	e := state.Event{End: state.EndOf(u.ID, result), Move: &ending.Move}
 	if result.Outcome == worker.Passed && len(result.Found) > 0 {
 		e.Found, l.Setup = result.Found, l.Setup.WithFoundGates(result.Found)
 		l.note(fmt.Sprintf("Gates detected from the result of %s, which passed them; they hold for the rest of the run: %s",
@@ -140,9 +140,9 @@ func (l *loop) ended(key string, result worker.Result, err error) {
 // signed gives a failure what tells it from other errors.
 func signed(f worker.Failure) state.Failure {
 	if f.Headway {
-		return state.Failure{Failure: f}
+		return state.FailureOf(f, "")
 	}
-	return state.Failure{Failure: f, Signature: finding.Signature(f.Reason + "\n" + f.Output)}
+	return state.FailureOf(f, finding.Signature(f.Reason+"\n"+f.Output))
 }
 
 // warnOfLineEnds warns that every line of some files has changed. Only the first such unit gets the remedy.

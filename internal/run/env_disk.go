@@ -7,16 +7,13 @@ import (
 	"regexp"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/disk"
+	"github.com/ralph-fanout/ralph-fanout/internal/sched"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 	"github.com/ralph-fanout/ralph-fanout/worker"
 )
 
-const (
-	// diskIsFull begins the detail of such a pause.
-	diskIsFull = "the disk is full"
-	// ampleSpace is enough to doubt a command that says there is none.
-	ampleSpace = 1 << 30
-)
+// ampleSpace is enough to doubt a command that says there is none.
+const ampleSpace = 1 << 30
 
 var noSpace = regexp.MustCompile(`(?im)^.*(no space left on device|dis[ck] quota exceeded|database or disk is full).*$`)
 
@@ -28,11 +25,11 @@ func (h *host) DiskFull(f worker.Failure) error {
 		return cmp.Or(disk.Need(h.pool.Dir(), size), disk.Need(h.setup.Repo.CommonDir, size), disk.Need(os.TempDir(), size))
 	}
 	if err := need(disk.Reserve); err != nil {
-		return fmt.Errorf("%s: %w; free some space", diskIsFull, err)
+		return fmt.Errorf("%w: %w; free some space", sched.ErrDiskFull, err)
 	}
 	said := noSpace.FindString(f.Output + "\n" + f.Reason)
 	if said == "" || h.diskWasFull && need(ampleSpace) == nil {
 		return nil
 	}
-	return fmt.Errorf("%s: %s, saying %q; free some space", diskIsFull, f.Reason, text.Head(text.Line(said), 300))
+	return fmt.Errorf("%w: %s, saying %q; free some space", sched.ErrDiskFull, f.Reason, text.Head(text.Line(said), 300))
 }

@@ -65,10 +65,10 @@ func (m *queueMerger) Land(ctx context.Context, b Batch) (sched.Round, error) {
 	} else if f != nil {
 		culprit := sched.Rejection{Unit: got.Culprit, Failure: onMerged(*f)}
 		offer := b.Offers[slices.IndexFunc(b.Offers, func(o Offer) bool { return o.Request.Unit == got.Culprit })]
-		culprit.Failure.Failure = culprit.Failure.Without(offer.LeftOut)
+		culprit.Failure.Output = culprit.Failure.Plain().Without(offer.LeftOut).Output
 		for _, g := range append(got.Before, f.Gate) {
 			if own := gates[got.Culprit]; !slices.Contains(own, f.Gate) && !slices.Contains(own, g) {
-				culprit.Inherit = append(culprit.Inherit, m.gates[g.ID])
+				culprit.Inherit = append(culprit.Inherit, state.Gate(m.gates[g.ID]))
 			}
 		}
 		round.Rejected = append(round.Rejected, culprit)

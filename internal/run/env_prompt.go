@@ -63,7 +63,7 @@ func (h *host) PromptParts(s *setup.Setup, u *state.Unit, request worker.Request
 		parts.Gates = append(parts.Gates, g.Command)
 	}
 	if u.Failure != nil {
-		parts.Failure, parts.Merged = &u.Failure.Failure, u.Failure.Merged
+		parts.Failure, parts.Merged = new(u.Failure.Plain()), u.Failure.Merged
 	}
 	if u.Failure != nil && u.Spent == 0 && u.Escalated && s.Settings.Codemod != "" {
 		parts.AfterCodemod = true

@@ -70,7 +70,7 @@ func (s *Session) recoverRemote(ctx context.Context) error {
 
 // attachable reports whether u's open attempt is still wanted, and within this session's reach.
 func (s *Session) attachable(u *state.Unit) bool {
-	return u.State == state.Running && u.Last().Site == s.site() && u.Worded == u.Wording && (u.Redo || !s.Setup.Unit(u.ID).Done) && len(s.options.Units) == 0
+	return u.State == state.Running && u.Last().Site == s.site() && u.StartedTaskHash == u.TaskHash && (u.Redo || !s.Setup.Unit(u.ID).Done) && len(s.options.Units) == 0
 }
 
 // recallRemote stops attempts and keeps their edits, as far as their fleet can be reached.
@@ -105,7 +105,7 @@ func (s *Session) recallRemote(ctx context.Context, site fleet.Site, units []*st
 	for i, u := range units {
 		result := results[i]
 		result.Outcome, result.Failure, result.Unsaved = worker.Interrupted, worker.Failure{}, false
-		if end := (&state.End{Unit: u.ID, Result: result}); u.State == state.Running {
+		if end := state.EndOf(u.ID, result); u.State == state.Running {
 			s.record(state.Event{End: end, Move: new(sched.AfterAttempt(u, result))})
 		} else {
 			s.record(state.Event{Saved: end})

@@ -86,7 +86,7 @@ func (l *loop) startMerge(units []*state.Unit) {
 	for _, u := range units {
 		offer := Offer{Request: l.Setup.Request(u, l.Run.Tip), Commit: u.Commit, Subject: l.Setup.Subject(u), LeftOut: u.LeftOut}
 		if f := u.Failure; f != nil && f.Merged {
-			offer.Blamed = new(f.Failure)
+			offer.Blamed = new(f.Plain())
 		}
 		batch.Offers = append(batch.Offers, offer)
 	}
@@ -94,6 +94,7 @@ func (l *loop) startMerge(units []*state.Unit) {
 		round, err := l.env.Merger.Land(ctx, batch)
 		return func() { l.merged(round) }, err
 	})
+	l.live.Merger.Landing = true
 }
 
 func (l *loop) landed(landings []merge.Landing, passed []string) {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/sched"
@@ -150,7 +149,7 @@ func (p *opener) resolve(ctx context.Context) error {
 // openWorkers completes the Env. A dry run has no worktrees.
 func (p *opener) openWorkers(ctx context.Context) (err error) {
 	s, m := p.setup, &p.merger
-	h := &host{setup: s, run: p.run, diskWasFull: p.run.Reason == state.PauseError && strings.HasPrefix(p.run.Detail, diskIsFull)}
+	h := &host{setup: s, run: p.run, diskWasFull: p.run.Cause == state.CauseDiskFull}
 	m.setup, m.diskFull = s, h.DiskFull
 	p.env.Merger, p.env.Host, p.env.Branch, p.env.Tick = m, h, gitBranch{setup: s, queue: m.queue, lock: p.lock}, 500*time.Millisecond
 	if p.DryRun {

@@ -67,7 +67,7 @@ func (l *loop) recall(u *state.Unit) bool {
 
 // beginByHand checks the user's work at once: it needs no agent, so no limit on agents holds it up.
 func (l *loop) beginByHand(u *state.Unit, work state.HandWork) {
-	l.record(state.Event{Begin: &state.Begin{Unit: u.ID, Key: work.Key, Base: l.Run.Tip, Rung: state.Hand, Tree: work.Tree}})
+	l.record(state.Event{Begin: &state.Begin{Unit: u.ID, Key: work.Key, Base: l.Run.Tip, Role: state.ByHand, Rung: string(state.ByHand), Tree: work.Tree}})
 	ctx, request := l.track(u, time.Now())
 	request.Prior, request.SkipAgent, request.NoAgent = work.Commit, true, true
 	if err := l.env.Journal.Sync(); err != nil {

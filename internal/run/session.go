@@ -75,6 +75,7 @@ func (s *Session) record(events ...state.Event) {
 	for _, e := range events {
 		e.Time = journalTime()
 		s.classify(e.Move)
+		e = sched.WithEffects(s.Run, e)
 		s.env.Journal.Append(e)
 		s.changes = append(s.changes, s.Run.Apply(e)...)
 	}
@@ -92,7 +93,7 @@ func (s *Session) move(moves ...state.Move) {
 // that readers of the journal need not parse every failure's output.
 func (s *Session) classify(m *state.Move) {
 	if m != nil && m.To == state.Failed && m.Failure != nil && s.Setup.Unit(m.Unit) != nil {
-		m.Failure.Kind = view.Kind(s.Run.Unit(m.Unit), m.Failure.Failure)
+		m.Failure.Kind = view.Kind(s.Run.Unit(m.Unit), *m.Failure)
 		m.Failure.Template = s.Setup.Template(s.Setup.Unit(m.Unit), s.Run.Tip, m.Failure.Gate)
 	}
 }

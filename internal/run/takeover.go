@@ -101,10 +101,10 @@ func (s *Session) recover(ctx context.Context) error {
 			return err
 		}
 		if open.Unsaved {
-			s.record(state.Event{Saved: &state.End{Unit: u.ID, Result: worker.Result{Commit: result.Commit, AgentDone: result.AgentDone, Unclaimed: result.Unclaimed}}})
+			s.record(state.Event{Saved: state.EndOf(u.ID, worker.Result{Commit: result.Commit, AgentDone: result.AgentDone, Unclaimed: result.Unclaimed})})
 			continue
 		}
-		s.record(state.Event{End: &state.End{Unit: u.ID, Result: result}, Move: new(sched.AfterAttempt(u, result))})
+		s.record(state.Event{End: state.EndOf(u.ID, result), Move: new(sched.AfterAttempt(u, result))})
 	}
 	return s.recoverRemote(ctx)
 }

@@ -12,8 +12,8 @@ import (
 
 func TestBatchWaitsOnlyForWhatIsNear(t *testing.T) {
 	r := state.New()
-	r.Apply(state.Event{Plan: &state.Plan{Units: []state.Spec{{ID: "a"}, {ID: "b", Rank: 1}}}, Move: &state.Move{Unit: "a", To: state.Queued}})
-	r.Apply(state.Event{Begin: &state.Begin{Unit: "b"}})
+	apply(r, state.Event{Plan: &state.Plan{Units: []state.Spec{{ID: "a"}, {ID: "b", Rank: 1}}}, Move: &state.Move{Unit: "a", To: state.Queued}})
+	apply(r, state.Event{Begin: &state.Begin{Unit: "b"}})
 	for _, c := range []struct {
 		verification, attempt, waited time.Duration
 		want                          int

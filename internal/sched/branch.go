@@ -47,7 +47,7 @@ func FollowBranch(r *state.Run, b Branch, acceptSquash bool) (events []state.Eve
 		}
 		switch commit := commits[u.ID]; {
 		case commit == "" && u.State == state.Landed && b.Rewritten:
-			events = append(events, state.Event{Move: &state.Move{Unit: u.ID, To: state.Pending, Reason: state.Dropped, Renew: true, Fresh: true,
+			events = append(events, state.Event{Move: &state.Move{Unit: u.ID, To: state.Pending, Reason: "no longer on the branch", Cause: state.CauseDropped, Renew: true, Fresh: true,
 				Redo: u.Kind == state.Story}}) // until our mark is out of the PRD
 			dropped++
 		case commit == "" || commit == u.Commit && u.State == state.Landed:

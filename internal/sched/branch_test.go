@@ -51,7 +51,7 @@ func TestFollowBranch(t *testing.T) {
 		}
 		events, warning, pause := FollowBranch(r, b, tt.accept)
 		for _, e := range events {
-			r.Apply(e)
+			apply(r, e)
 		}
 		if states(r) != tt.want || reasonOf(pause) != tt.pause || (warning != "") != tt.warns || (r.Tip == "new") != (pause == nil) {
 			t.Errorf("%s: got %q at %s, the pause %q and the warning %q", tt.name, states(r), r.Tip, reasonOf(pause), warning)

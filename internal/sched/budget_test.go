@@ -25,7 +25,7 @@ func (w *world) spend(u *state.Unit, dearest float64) {
 	if result.Outcome == worker.Failed || result.Outcome == worker.OverBudget && exhausted(u, w.policy, cost) {
 		move = AfterFailure(u, w.policy, w.failure(), cost)
 	}
-	w.run.Apply(state.Event{End: &state.End{Unit: u.ID, Result: result}, Move: &move})
+	apply(w.run, state.Event{End: state.EndOf(u.ID, result), Move: &move})
 }
 
 func TestBudgetIsPassedByOneCallPerAgentAtMost(t *testing.T) {
@@ -44,7 +44,7 @@ func TestBudgetIsPassedByOneCallPerAgentAtMost(t *testing.T) {
 				return
 			}
 			for _, u := range d.Start {
-				r.Apply(state.Event{Begin: &state.Begin{Unit: u.ID, BudgetUSD: Cap(u, p, d.ShareUSD)}})
+				apply(r, state.Event{Begin: &state.Begin{Unit: u.ID, BudgetUSD: Cap(u, p, d.ShareUSD)}})
 				if limit := u.Last().BudgetUSD; limit <= 0 || p.UnitBudgetUSD > 0 && limit > max(crumb, p.UnitBudgetUSD-u.Charged) {
 					t.Fatalf("%s starts with a cap of $%f", u.ID, limit)
 				}

@@ -14,8 +14,8 @@ func landFor(r *state.Run, id string, dollars float64) {
 	if dollars > 0 {
 		result.CostUSD = &dollars
 	}
-	r.Apply(state.Event{Time: noon, Begin: &state.Begin{Unit: id}})
-	r.Apply(state.Event{Time: noon.Add(time.Minute), End: &state.End{Unit: id, Result: result}, Move: &state.Move{Unit: id, To: state.Landed}})
+	apply(r, state.Event{Time: noon, Begin: &state.Begin{Unit: id}})
+	apply(r, state.Event{Time: noon.Add(time.Minute), End: state.EndOf(id, result), Move: &state.Move{Unit: id, To: state.Landed}})
 }
 
 func TestForecast(t *testing.T) {
@@ -30,7 +30,7 @@ func TestForecast(t *testing.T) {
 	if f.Units != 4 || *f.CostUSD != 8 || *f.TotalUSD != 12 || f.Seconds != 120 {
 		t.Fatalf("%+v, want 4 units for $8 of $12 in 120 s", f)
 	}
-	if r.Apply(state.Event{Forecast: &f}); ForecastDue(r, p) {
+	if apply(r, state.Event{Forecast: &f}); ForecastDue(r, p) {
 		t.Fatal("due twice")
 	}
 	if landFor(r, "c", 32); Next(r, p, World{}).Stop != nil {
@@ -49,7 +49,7 @@ func TestFreeCanariesGiveASecondForecast(t *testing.T) {
 	r, p := planned(graph("a b c d")), Policy{Jobs: 1, Canary: 1}
 	landFor(r, "a", 0)
 	f := Project(r, 1)
-	if r.Apply(state.Event{Forecast: &f}); f.CostUSD != nil || ForecastDue(r, p) {
+	if apply(r, state.Event{Forecast: &f}); f.CostUSD != nil || ForecastDue(r, p) {
 		t.Fatalf("%+v, want no cost and nothing due", f)
 	}
 	if landFor(r, "b", 2); !ForecastDue(r, p) || *Project(r, 1).CostUSD != 4 {

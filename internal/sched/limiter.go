@@ -63,7 +63,7 @@ func NewStartLimiter(o StartLimits, r *state.Run) *StartLimiter {
 	p := &StartLimiter{StartLimits: o, limits: map[string]obstacle{}}
 	for _, u := range r.Units {
 		for _, a := range u.History {
-			if o.Rate > 0 && a.Rung != state.Codemod && a.Outcome != worker.Skipped {
+			if o.Rate > 0 && a.Role != state.ByCodemod && a.Outcome != worker.Skipped {
 				p.starts = append(p.starts, a.Started)
 			}
 		}

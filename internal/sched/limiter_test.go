@@ -119,8 +119,8 @@ func TestVerifierAtItsLimitHoldsEveryone(t *testing.T) {
 func TestCodemodWaitsOnlyForItsVerifier(t *testing.T) {
 	r, policy := planned(graph("a b")), Policy{Jobs: 2, Codemod: true}
 	result := worker.Result{Outcome: worker.Limited, Commit: "c", AgentDone: true}
-	r.Apply(state.Event{Begin: &state.Begin{Unit: "a", Rung: state.Codemod}})
-	r.Apply(state.Event{End: &state.End{Unit: "a", Result: result}, Move: new(AfterAttempt(r.Unit("a"), result))})
+	apply(r, state.Event{Begin: &state.Begin{Unit: "a", Role: state.ByCodemod}})
+	apply(r, state.Event{End: state.EndOf("a", result), Move: new(AfterAttempt(r.Unit("a"), result))})
 	if d := Next(r, policy, World{Allowance: &Allowance{}}); len(d.Start) != 1 || d.Start[0].ID != "b" || !d.Waiting {
 		t.Errorf("starts %v, waiting %t; want b, with a waiting", state.IDs(d.Start), d.Waiting)
 	}
@@ -175,8 +175,8 @@ func TestRate(t *testing.T) {
 
 	// A resume remembers the starts of the agent, and not the codemod's.
 	r := planned(graph("a b"))
-	r.Apply(state.Event{Time: p.now, Begin: &state.Begin{Unit: "a"}})
-	r.Apply(state.Event{Time: p.now, Begin: &state.Begin{Unit: "b", Rung: state.Codemod}})
+	apply(r, state.Event{Time: p.now, Begin: &state.Begin{Unit: "a"}})
+	apply(r, state.Event{Time: p.now, Begin: &state.Begin{Unit: "b", Role: state.ByCodemod}})
 	p.StartLimiter = NewStartLimiter(p.StartLimits, r)
 	p.allows("claude", 1)
 }

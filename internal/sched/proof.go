@@ -24,7 +24,7 @@ const (
 // type that the canaries have, since a gate that reads one file mostly reads its like.
 // A run without canaries gets one proof.
 func NewProofs(r *state.Run, p Policy, u *state.Unit) []state.Proof {
-	if !p.CheckGates || u.Rung() == state.Hand {
+	if !p.CheckGates || u.Role() == state.ByHand {
 		return nil
 	}
 	_, trial := canaryPlaces(r, p)

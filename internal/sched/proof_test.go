@@ -14,11 +14,11 @@ func filesRun(files, steps string, events ...state.Event) *state.Run {
 		plan.Units = append(plan.Units, state.Spec{ID: file, Files: []string{file}, Rank: rank})
 	}
 	r := state.New()
-	r.Apply(state.Event{Plan: &plan})
-	r.Apply(state.Event{Start: &state.Start{}})
+	apply(r, state.Event{Plan: &plan})
+	apply(r, state.Event{Start: &state.Start{}})
 	replay(r, Policy{}, steps)
 	for _, e := range events {
-		r.Apply(e)
+		apply(r, e)
 	}
 	return r
 }
@@ -47,7 +47,7 @@ func TestNewProofs(t *testing.T) {
 		r := filesRun("a.js b.js c.py d.go e.rs", tt.steps, tt.known)
 		for _, u := range r.Running {
 			for _, proof := range NewProofs(r, Policy{Canary: tt.canary, CheckGates: !tt.off}, u) {
-				r.Apply(state.Event{Proof: &proof})
+				apply(r, state.Event{Proof: &proof})
 				files = append(files, proof.File)
 			}
 		}

@@ -30,7 +30,7 @@ func planned(units []planner.Unit) *state.Run {
 		plan.Units = append(plan.Units, state.Spec{ID: units[i].ID, DependsOn: units[i].DependsOn, Rank: rank})
 	}
 	r := state.New()
-	r.Apply(state.Event{Plan: &plan, Start: &state.Start{}})
+	apply(r, state.Event{Plan: &plan, Start: &state.Start{}})
 	return r
 }
 
@@ -62,7 +62,7 @@ func (w *world) move(m state.Move) {
 			w.Fatalf("%s landed twice", m.Unit)
 		}
 	}
-	w.run.Apply(state.Event{Move: &m})
+	apply(w.run, state.Event{Move: &m})
 }
 
 func (w *world) failure() state.Failure {
@@ -78,7 +78,7 @@ func (w *world) start(u *state.Unit) {
 			w.Fatalf("%s started while %s is %s", u.ID, id, need.State)
 		}
 	}
-	w.run.Apply(state.Event{Begin: &state.Begin{Unit: u.ID}})
+	apply(w.run, state.Event{Begin: &state.Begin{Unit: u.ID}})
 }
 
 func (w *world) endAttempt(u *state.Unit) {
@@ -89,7 +89,7 @@ func (w *world) endAttempt(u *state.Unit) {
 	if result.Outcome == worker.Failed {
 		move = AfterFailure(u, w.policy, w.failure(), 0)
 	}
-	w.run.Apply(state.Event{End: &state.End{Unit: u.ID, Result: result}, Move: &move})
+	apply(w.run, state.Event{End: state.EndOf(u.ID, result), Move: &move})
 }
 
 func (w *world) endMerge() {
@@ -117,7 +117,7 @@ func (w *world) check() {
 	}
 	for _, u := range r.Units {
 		stuck := slices.ContainsFunc(u.Needs(), func(need *state.Unit) bool { return need.State.Stuck() })
-		if stuck != (u.State == state.Blocked) || stuck && u.Cause.State != state.Failed {
+		if stuck != (u.State == state.Blocked) || stuck && u.BlockedBy.State != state.Failed {
 			w.Fatalf("%s is %s; a dependency is stuck: %t", u.ID, u.State, stuck)
 		}
 		if u.Spent > p.Attempts {

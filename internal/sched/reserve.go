@@ -48,5 +48,5 @@ func holders(r *state.Run) []*state.Unit {
 func mergeable(r *state.Run) []*state.Unit {
 	res := reservations(r)
 	// The user waits for no holder: none may be coming.
-	return slices.DeleteFunc(slices.Clone(r.Queue), func(u *state.Unit) bool { return u.Rung() != state.Hand && res.blocks(u, u.Paths) })
+	return slices.DeleteFunc(slices.Clone(r.Queue), func(u *state.Unit) bool { return u.Role() != state.ByHand && res.blocks(u, u.Paths) })
 }

@@ -1,9 +1,11 @@
 package sched
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
@@ -32,11 +34,14 @@ func AfterResult(u *state.Unit, p Policy, result worker.Result, signature string
 			e.Pause = paused(state.PauseAgent, "The budget cannot be kept, since the agent reported no cost; give its dollars per million input and output tokens, as in --price 1.25,10.")
 		}
 	case worker.Failed:
-		e.Move = AfterFailure(u, p, state.Failure{Failure: result.Failure, Signature: signature}, result.Dollars())
+		e.Move = AfterFailure(u, p, state.FailureOf(result.Failure, signature), result.Dollars())
+		if strings.HasPrefix(result.Failure.Reason, worker.Conflicting) { // as worker documents
+			e.Move.Cause = state.CauseConflict
+		}
 	case worker.OverBudget:
 		// Running out of its share of the run's budget is not the unit's fault, unless it bought nothing.
 		if p.BudgetUSD == 0 || result.Dollars() == 0 || exhausted(u, p, result.Dollars()) {
-			e.Move = AfterFailure(u, p, state.Failure{Failure: result.Failure}, result.Dollars())
+			e.Move = AfterFailure(u, p, state.FailureOf(result.Failure, ""), result.Dollars())
 		}
 	case worker.Skipped, worker.Unchanged, worker.Interrupted, worker.Limited, worker.Throttled:
 	}
@@ -63,8 +68,17 @@ func Escaped(r *state.Run, unit string, commits map[string]string) (warnings []s
 	return warnings, pause
 }
 
+// ErrDiskFull is wrapped by the error of a command that failed for lack of space.
+var ErrDiskFull = errors.New("the disk is full")
+
 // OnError is the pause for a fault of git, the disk or a worktree.
-func OnError(err error) *state.Stop { return paused(state.PauseError, err.Error()) }
+func OnError(err error) *state.Stop {
+	stop := paused(state.PauseError, err.Error())
+	if errors.Is(err, ErrDiskFull) {
+		stop.Cause = state.CauseDiskFull
+	}
+	return stop
+}
 
 // OnStopOrder is the pause for `stop`.
 func OnStopOrder() *state.Stop { return paused(state.PauseStopped, "") }

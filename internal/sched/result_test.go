@@ -64,9 +64,9 @@ func TestUngated(t *testing.T) {
 func TestAfterRound(t *testing.T) {
 	r, p := filesRun("a b", "pass a, pass b"), Policy{Attempts: 2}
 	events, pause := AfterRound(r, p, Round{Flaky: "lint", Conflicts: []Conflict{{"b", []string{"x"}}},
-		Rejected: []Rejection{{Unit: "a", Inherit: []worker.Gate{{Command: "build"}, {Command: "test"}}}}})
+		Rejected: []Rejection{{Unit: "a", Inherit: []state.Gate{{Command: "build"}, {Command: "test"}}}}})
 	for _, e := range events {
-		r.Apply(e)
+		apply(r, e)
 	}
 	if a, b := r.Unit("a"), r.Unit("b"); pause != nil || len(r.Flaky) != 1 || len(r.Queue) != 0 ||
 		a.Spent != 1 || len(a.Inherited) != 2 || a.Inherited[1].Command != "test" || b.Spent != 0 || len(b.Reserved) != 1 {

@@ -18,7 +18,7 @@ const (
 
 // ByCodemod reports whether u's next attempt is the codemod's.
 func ByCodemod(u *state.Unit, p Policy) bool {
-	return p.Codemod && !u.Escalated && (u.Kind == state.Files || u.Kind == state.Story) && (u.Prior == "" || u.Rung() == state.Codemod)
+	return p.Codemod && !u.Escalated && (u.Kind == state.Files || u.Kind == state.Story) && (u.Prior == "" || u.Role() == state.ByCodemod)
 }
 
 // AfterAttempt moves a unit on from an attempt that did not fail.
@@ -37,10 +37,10 @@ func AfterAttempt(u *state.Unit, result worker.Result) state.Move {
 	case worker.Refused, worker.Limited, worker.Throttled, worker.Overage, worker.OverBudget:
 		m.To, m.Reason = state.Pending, result.Failure.Reason
 	default:
-		m.To, m.Reason = state.Pending, "interrupted"
+		m.To, m.Reason, m.Cause = state.Pending, "interrupted", state.CauseInterrupted
 	}
-	if m.To == state.Pending && u.Rung() == state.Hand {
-		return AfterFailure(u, Policy{}, state.Failure{Failure: worker.Failure{Reason: "`land` was interrupted"}}, 0)
+	if m.To == state.Pending && u.Role() == state.ByHand {
+		return AfterFailure(u, Policy{}, state.Failure{Reason: "`land` was interrupted"}, 0)
 	}
 	return m
 }
@@ -50,9 +50,9 @@ func AfterAttempt(u *state.Unit, result worker.Result) state.Move {
 func AfterFailure(u *state.Unit, p Policy, f state.Failure, cost float64) state.Move {
 	m := state.Move{Unit: u.ID, To: state.Pending, Reason: f.Reason, Failure: &f}
 	switch {
-	case u.Rung() == state.Hand:
+	case u.Role() == state.ByHand:
 		m.To, m.Free = state.Failed, true // it goes back to the user, not to an agent
-	case u.Rung() == state.Codemod:
+	case u.Role() == state.ByCodemod:
 		m.Free, m.Reason = true, "after the codemod, "+f.Reason
 	case u.Spent+1 >= p.Attempts:
 		m.To = state.Failed
@@ -69,12 +69,11 @@ func AfterFailure(u *state.Unit, p Policy, f state.Failure, cost float64) state.
 // AfterConflict sends a unit back to a worker, with the contested paths reserved.
 func AfterConflict(u *state.Unit, p Policy, paths []string) state.Move {
 	m := state.Move{Unit: u.ID, To: state.Pending, Reason: worker.Conflicting + text.List(paths)}
-	if u.Rung() == state.Hand {
-		return AfterFailure(u, p, state.Failure{Failure: worker.Failure{Reason: m.Reason}}, 0)
+	if byHand := u.Role() == state.ByHand; byHand || u.Conflicts >= freeConflicts {
+		m = AfterFailure(u, p, state.Failure{Reason: m.Reason, Merged: !byHand}, 0)
 	}
-	if u.Conflicts >= freeConflicts {
-		m = AfterFailure(u, p, state.Failure{Failure: worker.Failure{Reason: m.Reason}, Merged: true}, 0)
+	if m.Cause = state.CauseConflict; u.Role() != state.ByHand {
+		m.Conflict, m.Fresh = paths, !p.Model || u.Role() == state.ByCodemod
 	}
-	m.Conflict, m.Fresh = paths, !p.Model || u.Rung() == state.Codemod
 	return m
 }

@@ -40,7 +40,7 @@ func PlanRetry(r *state.Run, p Policy, start state.Start, request RetryRequest, 
 		start.Retry, start.Only = r.Start.Retry, r.Start.Only
 		outdated := slices.DeleteFunc(known(r, start.Retry.Units), func(u *state.Unit) bool {
 			return u.State != state.Failed && u.State != state.Pending ||
-				start.Approach == r.Start.Approach && u.Worded == u.Wording && (request.Hint == nil || *request.Hint == u.Hint)
+				start.Approach == r.Start.Approach && u.StartedTaskHash == u.TaskHash && (request.Hint == nil || *request.Hint == u.Hint)
 		})
 		plan.Moves, _ = renew(outdated)
 		plan.Renewed, scope = state.IDs(outdated), known(r, start.Only)

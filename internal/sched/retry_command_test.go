@@ -22,7 +22,7 @@ func TestRetryIsOpen(t *testing.T) {
 		{paused(state.PausePending), state.Pending, false},
 	} {
 		r := state.New()
-		r.Apply(state.Event{Plan: &state.Plan{Units: []state.Spec{{ID: "a"}}}, Start: &state.Start{Only: []string{"a"}, Retry: &state.Retry{}},
+		apply(r, state.Event{Plan: &state.Plan{Units: []state.Spec{{ID: "a"}}}, Start: &state.Start{Only: []string{"a"}, Retry: &state.Retry{}},
 			Move: &state.Move{Unit: "a", To: tt.unit}, Stop: &tt.stop})
 		if got := retryIsOpen(r); got != tt.want {
 			t.Errorf("%v with a %s unit: got %t", tt.stop, tt.unit, got)

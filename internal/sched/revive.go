@@ -14,7 +14,7 @@ import (
 func Revive(r *state.Run, now state.Approach) []state.Move {
 	var moves []state.Move
 	for _, u := range r.Units {
-		if reworded := u.Worded != u.Wording; (u.State == state.Failed || u.State == state.Unchanged) && (u.Approach != now || reworded) {
+		if reworded := u.StartedTaskHash != u.TaskHash; (u.State == state.Failed || u.State == state.Unchanged) && (u.Approach != now || reworded) {
 			// A loop's edits are hours of work on a task that has only been amended.
 			fresh := u.Kind != state.Loop && (u.Approach.Task != now.Task || u.Approach.Agent != now.Agent || reworded)
 			moves = append(moves, state.Move{Unit: u.ID, To: state.Pending, Renew: true, Fresh: fresh})
@@ -22,8 +22,6 @@ func Revive(r *state.Run, now state.Approach) []state.Move {
 	}
 	return moves
 }
-
-const markedDone = "marked done in the PRD"
 
 // FollowSource brings units in line with their source, which says which are done
 // and how each is worded. It leaves running units alone.
@@ -33,12 +31,12 @@ func FollowSource(r *state.Run, done func(id string) bool) []state.Move {
 		switch m := (state.Move{Unit: u.ID, To: state.Pending}); {
 		case u.Kind == state.Files || u.State == state.Running:
 		case done(u.ID) && !u.State.Done() && !u.Redo:
-			m.To, m.Reason = state.Skipped, markedDone
+			m.To, m.Reason, m.Cause = state.Skipped, "marked done in the PRD", state.CauseMarkedDone
 			moves = append(moves, m)
-		case !done(u.ID) && u.State == state.Skipped && u.Reason == markedDone:
+		case !done(u.ID) && u.State == state.Skipped && u.Cause == state.CauseMarkedDone:
 			m.Renew = true
 			moves = append(moves, m)
-		case u.Worded != "" && u.Worded != u.Wording && (u.State == state.Queued || u.State == state.Pending):
+		case u.StartedTaskHash != "" && u.StartedTaskHash != u.TaskHash && (u.State == state.Queued || u.State == state.Pending):
 			m.Reason, m.Renew, m.Rework = "reworded", true, true
 			moves = append(moves, m)
 		}
@@ -80,7 +78,7 @@ func Outdated(r *state.Run, plan planner.Plan) map[string]bool {
 		outdated[u.ID] = true
 	}
 	for _, u := range plan.Units {
-		if known := r.Unit(u.ID); known != nil && u.Wording == known.Wording && (!u.Done || known.Redo) {
+		if known := r.Unit(u.ID); known != nil && u.Wording == known.TaskHash && (!u.Done || known.Redo) {
 			delete(outdated, u.ID)
 		}
 	}

@@ -20,7 +20,7 @@ type Rejection struct {
 	Unit    string
 	Failure state.Failure
 	// Inherit are other units' gates, in order, of which it broke the last.
-	Inherit []worker.Gate
+	Inherit []state.Gate
 }
 
 // A Conflict is a unit that git cannot merge with the branch.

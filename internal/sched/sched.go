@@ -85,7 +85,7 @@ func Next(r *state.Run, p Policy, w World) Decision {
 	if w.StopAfter != nil {
 		// The queue looks at the tip itself before it blames anyone.
 		w.Stop, w.NeedsBaseline = cmp.Or(w.Stop, w.StopAfter), false
-		w.NoLanding = w.NoLanding || !slices.ContainsFunc(r.Queue, func(u *state.Unit) bool { return u.Rung() == state.Hand })
+		w.NoLanding = w.NoLanding || !slices.ContainsFunc(r.Queue, func(u *state.Unit) bool { return u.Role() == state.ByHand })
 	}
 	pause := w.Stop
 	for _, reason := range []func(*state.Run, Policy) *state.Stop{canaryPause, breakerPause, iterationsPause, reviewPause} {

@@ -28,12 +28,12 @@ func replay(r *state.Run, p Policy, steps string) {
 		}
 		u, e := r.Unit(words[1]), state.Event{}
 		if u.State == state.Pending {
-			r.Apply(state.Event{Begin: &state.Begin{Unit: u.ID}})
+			apply(r, state.Event{Begin: &state.Begin{Unit: u.ID}})
 		}
 		switch words[0] {
 		case "pass":
-			e.End = &state.End{Unit: u.ID, Result: worker.Result{Outcome: worker.Passed, Commit: "c", Paths: words[2:]}}
-			e.Move = new(AfterAttempt(u, e.End.Result))
+			result := worker.Result{Outcome: worker.Passed, Commit: "c", Paths: words[2:]}
+			e.End, e.Move = state.EndOf(u.ID, result), new(AfterAttempt(u, result))
 		case "land":
 			e.Move = &state.Move{Unit: u.ID, To: state.Landed}
 		case "fail":
@@ -41,7 +41,7 @@ func replay(r *state.Run, p Policy, steps string) {
 		case "conflict":
 			e.Move = new(AfterConflict(u, p, words[2:]))
 		}
-		r.Apply(e)
+		apply(r, e)
 	}
 }
 

@@ -25,9 +25,9 @@ func TestContinue(t *testing.T) {
 		r := filesRun("a b c", "land a, fail b", state.Event{Stop: paused(state.PauseCanary, "")})
 		start, moves := Continue(r, Policy{}, tt.command, TakeOver(r, tt.command, state.Start{Approach: tt.approach}))
 		for _, m := range moves {
-			r.Apply(state.Event{Move: &m})
+			apply(r, state.Event{Move: &m})
 		}
-		if r.Apply(state.Event{Start: &start}); states(r) != tt.want || r.Canary != tt.canary {
+		if apply(r, state.Event{Start: &start}); states(r) != tt.want || r.Canary != tt.canary {
 			t.Errorf("%s: got %q and %+v", tt.name, states(r), r.Canary)
 		}
 	}

@@ -148,15 +148,15 @@ func (s *Setup) verifies(u *state.Unit, a worker.Agent) bool {
 }
 
 // AgentFor picks who makes u's next attempt, while the agent name is the one to use.
-func (s *Setup) AgentFor(u *state.Unit, p sched.Policy, name string) (a worker.Agent, rung string) {
+func (s *Setup) AgentFor(u *state.Unit, p sched.Policy, name string) (a worker.Agent, role state.Role, rung string) {
 	a = s.withModel(name, u.Spent)
 	switch {
 	case sched.ByCodemod(u, p):
-		return worker.Agent{Command: s.Settings.Codemod, Timeout: a.Timeout, InputPrice: a.InputPrice, OutputPrice: a.OutputPrice, Overage: a.Overage}, state.Codemod
-	case u.AgentDone && u.Rung() != state.Hand:
-		return a, u.Rung()
+		return worker.Agent{Command: s.Settings.Codemod, Timeout: a.Timeout, InputPrice: a.InputPrice, OutputPrice: a.OutputPrice, Overage: a.Overage}, state.ByCodemod, string(state.ByCodemod)
+	case u.AgentDone && u.Role() != state.ByHand:
+		return a, u.Role(), u.Rung()
 	}
-	return a, cmp.Or(a.Model, a.Name, "command")
+	return a, state.ByAgent, cmp.Or(a.Model, a.Name, "command")
 }
 
 // projectCommands are what an agent needs for a project in a subfolder. The worker adds the root's.

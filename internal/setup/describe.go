@@ -53,11 +53,11 @@ func (s *Setup) describe(all bool, pays, scopes []view.Setting) []view.Setting {
 		list = append(list, view.Setting{Key: "gate", Value: "none", Origin: s.Gates.From})
 	}
 	list = append(list, scopes...)
-	for _, key := range otherKeys() {
-		if key == "promise" && !s.Iterates || key == "patterns" && !slices.Equal(set.Patterns, s.Spec.Patterns) {
+	for _, key := range config.Keys() {
+		if config.Shown(key) == "never" || key == "promise" && !s.Iterates || key == "patterns" && !slices.Equal(set.Patterns, s.Spec.Patterns) {
 			continue
 		}
-		if value := set.Text(key); value != "" && (all || slices.Contains(alwaysShown, key) || key == "permissions" && s.Agents.Worker.Name != "") {
+		if value := set.Text(key); value != "" && (all || config.Shown(key) == "always" || key == "permissions" && s.Agents.Worker.Name != "") {
 			list = append(list, view.Setting{Key: key, Value: value, Origin: set.Origin(key)})
 		}
 	}
@@ -65,16 +65,6 @@ func (s *Setup) describe(all bool, pays, scopes []view.Setting) []view.Setting {
 		list[i].Value = secret.Mask(fleet.WithoutLogin(list[i].Value)) // a detached run's output is a log too
 	}
 	return list
-}
-
-// alwaysShown are the settings that a run names at its start, when they are set.
-var alwaysShown = []string{"patterns", "grep", "merge-gate", "done-when", "codemod", "model", "budget", "unit-budget", "temporal", "remote"}
-
-// otherKeys are the settings that are not part of the approach.
-func otherKeys() []string {
-	return slices.DeleteFunc(config.Keys(), func(key string) bool {
-		return slices.Contains([]string{"branch", "prompt", "prompt-file", "agent", "agent-cmd", "gate", "no-gates", "json"}, key)
-	})
 }
 
 // settingsText is what a later session compares its own settings with.
@@ -164,7 +154,7 @@ func (s *Setup) approachHashes() state.Approach {
 	}
 	return state.Approach{
 		Task:  text.Hash(strings.TrimSpace(checklist.Set(s.Prompt.Text, nil))),
-		Agent: text.Hash(s.Agents.Worker.Name, s.Agents.Worker.Command, set.Model, set.AgentArg, set.Codemod, set.Permissions, set.AllowCommand, set.AllowDomain),
-		Gates: text.Hash(gates, set.MergeGate, set.DoneWhen, set.Fix, set.Protect, set.Allow, set.Regenerate, set.Union, fmt.Sprint(set.Verify, set.NoVerify)),
+		Agent: text.Hash(append([]any{s.Agents.Worker.Name, s.Agents.Worker.Command}, set.Approach("agent")...)...),
+		Gates: text.Hash(append([]any{gates}, set.Approach("gates")...)...),
 	}
 }

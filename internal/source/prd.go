@@ -81,7 +81,7 @@ func (*prdSource) Kind(planner.Unit) state.Kind { return state.Story }
 func (p *prdSource) Plan(_ context.Context, run *state.Run, _ string) (planner.Plan, error) {
 	var earlier []planner.Unit
 	for _, u := range slices.AppendSeq(slices.Clone(run.Units), run.Former()) {
-		earlier = append(earlier, planner.Unit{ID: u.ID, Title: u.Title, Wording: u.Wording, Done: u.Landing != ""})
+		earlier = append(earlier, planner.Unit{ID: u.ID, Title: u.Title, Wording: u.TaskHash, Done: u.Landing != ""})
 	}
 	content, plan, err := p.read(earlier)
 	if err != nil {
@@ -114,7 +114,7 @@ func (p *prdSource) Plan(_ context.Context, run *state.Run, _ string) (planner.P
 func supersedes(plan planner.Plan, run *state.Run) bool {
 	known := map[string]bool{}
 	for _, u := range run.Units {
-		known[u.Wording], known[u.Title] = true, u.Title != ""
+		known[u.TaskHash], known[u.Title] = true, u.Title != ""
 	}
 	return run.Count(state.Landed) > 0 && len(plan.Units) > 0 &&
 		!slices.ContainsFunc(plan.Units, func(u planner.Unit) bool { return known[u.Wording] || known[u.Title] })

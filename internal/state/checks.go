@@ -38,14 +38,11 @@ func (r *Run) Unchecked() []string {
 	return files
 }
 
-// applyChecks folds the parts of an event that check the gates. It comes before the event's Start is folded.
+// applyChecks folds the parts of an event that check the gates.
 func (r *Run) applyChecks(e Event) {
-	if e.Start != nil {
-		for i, p := range r.Proofs {
-			// New canaries follow a fix, which may have been to a gate's script.
-			if e.Start.Approach.Gates != r.Start.Approach.Gates || e.Start.Canary != nil && p.Result == ProofGreen {
-				r.Proofs[i].Result = ""
-			}
+	for i, p := range r.Proofs {
+		if slices.Contains(e.Effects.Reprove, p.File) {
+			r.Proofs[i].Result = ""
 		}
 	}
 	if e.Proof != nil {

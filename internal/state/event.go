@@ -2,11 +2,7 @@
 // fold from events to the run's present state. It decides nothing.
 package state
 
-import (
-	"time"
-
-	"github.com/ralph-fanout/ralph-fanout/worker"
-)
+import "time"
 
 // An Event is one record of the journal. Its parts apply together, in the order
 // that Run.Apply gives them.
@@ -58,6 +54,31 @@ type Event struct {
 	Merger *MergerJob `json:"merger,omitempty"`
 	// Outside are writes to the user's checkout.
 	Outside *Outside `json:"outside,omitempty"`
+
+	// Effects is nil only in the records of older releases.
+	Effects *Effects `json:"effects,omitempty"`
+}
+
+// Effects are what the rules made of an event when it happened. They are stored
+// with it, so that a later change of rule leaves the past as it was.
+type Effects struct {
+	// CountStart counts the Begin for --max-iterations, and RefundStart takes that back at the End.
+	CountStart  bool `json:"count_start,omitempty"`
+	RefundStart bool `json:"refund_start,omitempty"`
+	// Tally is what the Move counts as for the canary and the breaker: Landed, Failed, Unchanged or "".
+	Tally UnitState `json:"tally,omitempty"`
+	// Escalated is the unit's after a Move, and FalseMark after a Move or a Shifted.
+	Escalated bool `json:"escalated,omitempty"`
+	FalseMark bool `json:"false_mark,omitempty"`
+	// ForgetLanding is about the moved unit, and ForgetGreen about the gates that have passed.
+	ForgetLanding bool `json:"forget_landing,omitempty"`
+	ForgetGreen   bool `json:"forget_green,omitempty"`
+	// ForgetCanaries drops the examples, the forecast and the review that came of earlier canaries.
+	ForgetCanaries bool `json:"forget_canaries,omitempty"`
+	// Reprove are the files whose proofs are due again.
+	Reprove []string `json:"reprove,omitempty"`
+	// Rework are the hinted units whose edits need an agent, even if one had finished with them.
+	Rework []string `json:"rework,omitempty"`
 }
 
 // Open is a journal's first record.
@@ -75,7 +96,8 @@ type Begin struct {
 	Base string `json:"base"`
 	// Agent is the model agent's name, or "" for a command.
 	Agent string `json:"agent,omitempty"`
-	// Rung is who does the work: Codemod, a model, or else the agent.
+	Role  Role   `json:"role,omitempty"`
+	// Rung names who does the work, for views only: the role, or else the model or the agent.
 	Rung string `json:"rung,omitempty"`
 	// Tree is what the user's worktree held, for work by hand.
 	Tree string `json:"tree,omitempty"`
@@ -85,11 +107,27 @@ type Begin struct {
 	BudgetUSD float64 `json:"budget_usd,omitempty"`
 }
 
-// Codemod is the rung below the agent.
-const Codemod = "codemod"
+// A Role is what kind of worker makes an attempt.
+type Role string
 
-// Hand is the rung of work that the user did.
-const Hand = "hand"
+// The roles.
+const (
+	ByAgent   Role = ""
+	ByCodemod Role = "codemod"
+	ByHand    Role = "hand"
+)
+
+// A Cause is why a unit moved or a run stopped, where code needs to know. Reasons and details are only for people.
+type Cause string
+
+// The causes.
+const (
+	CauseDropped     Cause = "dropped"     // the unit had landed until the user reset the branch
+	CauseMarkedDone  Cause = "marked_done" // its source says that it is done
+	CauseConflict    Cause = "conflict"    // its work does not apply to the branch
+	CauseInterrupted Cause = "interrupted"
+	CauseDiskFull    Cause = "disk_full"
+)
 
 // A Wait is why no agent may start for now. The zero value ends it.
 type Wait struct {
@@ -108,8 +146,8 @@ type Forecast struct {
 
 // End is the result of a unit's open attempt. A Move goes with it.
 type End struct {
-	Unit   string        `json:"unit"`
-	Result worker.Result `json:"result"`
+	Unit   string `json:"unit"`
+	Result Result `json:"result"`
 }
 
 // Move puts a unit in another state.
@@ -117,6 +155,7 @@ type Move struct {
 	Unit   string    `json:"unit"`
 	To     UnitState `json:"to"`
 	Reason string    `json:"reason,omitempty"`
+	Cause  Cause     `json:"cause,omitempty"`
 	// Commit is a landed unit's commit on the branch.
 	Commit string `json:"commit,omitempty"`
 	// Failure uses up an attempt, and is told to the next.
@@ -126,9 +165,9 @@ type Move struct {
 	// Conflict are paths for the unit to reserve.
 	Conflict []string `json:"conflict,omitempty"`
 	// Inherit is another unit's gate, which this one must pass from now on.
-	Inherit *worker.Gate `json:"inherit,omitempty"`
+	Inherit *Gate `json:"inherit,omitempty"`
 	// InheritBefore are that unit's earlier gates, which may build what Inherit needs.
-	InheritBefore []worker.Gate `json:"inherit_before,omitempty"`
+	InheritBefore []Gate `json:"inherit_before,omitempty"`
 	// Renew gives the unit all its attempts again.
 	Renew bool `json:"renew,omitempty"`
 	// Fresh drops its edits.
@@ -149,17 +188,4 @@ type Landing struct {
 type Hint struct {
 	Units []string `json:"units"`
 	Text  string   `json:"text"`
-}
-
-// A Failure is a failed attempt.
-type Failure struct {
-	worker.Failure
-	// Signature is equal for failures that are the same error; "" is like no other.
-	Signature string `json:"signature,omitempty"`
-	// Kind and Template group a unit's final failure with others: the error without
-	// its particulars, and the gate with its placeholders if it has any.
-	Kind     string `json:"kind,omitempty"`
-	Template string `json:"template,omitempty"`
-	// Merged says that the work passed alone and failed on the merged result.
-	Merged bool `json:"merged,omitempty"`
 }

@@ -10,12 +10,13 @@ import (
 // maxExamples is more than fit in a prompt.
 const maxExamples = 5
 
-// Dropped is the reason of a unit that had landed until the user reset the branch.
-const Dropped = "no longer on the branch"
-
 // Apply folds one event into the run and returns the units that changed state.
 // Parts that name a unit which has left the plan are passed over.
 func (r *Run) Apply(e Event) []Change {
+	if e.Effects == nil {
+		e = r.upgrade(e)
+	}
+	fx := e.Effects
 	r.Updated, r.changes = e.Time, nil
 	if e.Open != nil {
 		r.Open = *e.Open
@@ -27,28 +28,31 @@ func (r *Run) Apply(e Event) []Change {
 	if e.Start != nil {
 		r.start(*e.Start)
 	}
+	if fx.ForgetCanaries {
+		r.Examples, r.Forecast, r.Reviewed = nil, nil, false
+	}
 	if e.Begin != nil {
 		r.Keys++
 		if u := r.byID[e.Begin.Unit]; u != nil {
-			r.begin(u, *e.Begin)
+			r.begin(u, *e.Begin, fx.CountStart)
 		}
 	}
 	if e.End != nil {
-		r.Usage = r.Plus(e.End.Result.Usage)
+		r.Usage = r.Plus(worker.Usage(e.End.Result.usage))
 		if len(e.End.Result.Windows) > 0 {
-			r.Windows = e.End.Result.Windows
+			r.Windows = each(e.End.Result.Windows, func(w window) worker.Window { return worker.Window(w) })
 		}
 		if u := r.byID[e.End.Unit]; u != nil && u.Last() != nil {
-			r.end(u, e.End.Result)
+			r.end(u, e.End.Result, fx.RefundStart)
 		}
 	}
 	if e.Move != nil {
 		if u := r.byID[e.Move.Unit]; u != nil {
-			r.move(u, *e.Move)
+			r.move(u, *e.Move, fx)
 		}
 	}
 	if e.Hint != nil {
-		r.hint(*e.Hint)
+		r.hint(*e.Hint, fx.Rework)
 	}
 	if e.Saved != nil {
 		if u := r.byID[e.Saved.Unit]; u != nil && u.Last() != nil {
@@ -58,7 +62,7 @@ func (r *Run) Apply(e Event) []Change {
 	}
 	if e.Shifted != nil {
 		if u := r.byID[e.Shifted.Unit]; u != nil {
-			u.Landing, u.FalseMark = e.Shifted.Commit, u.Kind == Story && e.Shifted.Commit == ""
+			u.Landing, u.FalseMark = e.Shifted.Commit, fx.FalseMark
 		}
 	}
 	if u := r.byID[e.Unmarked]; u != nil && u.FalseMark {
@@ -67,8 +71,7 @@ func (r *Run) Apply(e Event) []Change {
 	if e.Tip != "" {
 		r.Tip = e.Tip
 	}
-	// What passed on commits that the branch has lost says nothing of those that are left.
-	if e.Reset || e.Move != nil && e.Move.Reason == Dropped {
+	if fx.ForgetGreen {
 		clear(r.Green)
 	}
 	for _, gate := range e.Green {
@@ -118,43 +121,45 @@ func (r *Run) start(s Start) {
 		r.Starts = 0
 	}
 	if s.Canary != nil {
-		if r.Canary = *s.Canary; r.Canary.Landed == 0 {
-			r.Examples, r.Forecast, r.Reviewed = nil, nil, false
-		}
+		r.Canary = *s.Canary
 	}
 	r.reindex()
 }
 
-func (r *Run) hint(h Hint) {
+func (r *Run) hint(h Hint, rework []string) {
 	for _, id := range h.Units {
 		if u := r.byID[id]; u != nil {
-			// Work that only waited for its gates has not seen the hint.
-			u.Hint, u.AgentDone = h.Text, u.AgentDone && (u.State == Queued || h.Text == u.Hint)
+			u.Hint = h.Text
+		}
+	}
+	for _, id := range rework {
+		if u := r.byID[id]; u != nil {
+			u.AgentDone = false
 		}
 	}
 }
 
-func (r *Run) begin(u *Unit, b Begin) {
-	u.Attempts, u.Approach, u.Worded = u.Spent+1, r.Start.Approach, u.Wording
-	counted := !u.AgentDone && b.Rung != Codemod && b.Rung != Hand
+func (r *Run) begin(u *Unit, b Begin, counted bool) {
+	u.Attempts, u.Approach, u.StartedTaskHash = u.Spent+1, r.Start.Approach, u.TaskHash
 	if counted {
 		r.Starts++
 	}
 	u.History = append(u.History, Attempt{Begin: b, Number: u.Attempts, Started: r.Updated, counted: counted})
-	r.enter(u, Running, "", true)
+	r.enter(u, Running, "", "", true)
 }
 
-func (r *Run) end(u *Unit, result worker.Result) {
+func (r *Run) end(u *Unit, result Result, refund bool) {
 	a := u.Last()
-	a.Ended, a.Outcome, a.Usage, a.Spans = r.Updated, result.Outcome, result.Usage, result.Spans
+	a.Ended, a.Outcome, a.Usage = r.Updated, result.Outcome, worker.Usage(result.usage)
+	a.Spans = each(result.Spans, func(s span) worker.Span { return worker.Span(s) })
 	a.Unsaved, a.AgentDone, a.Machine = result.Unsaved, result.AgentDone, result.Machine
-	u.Charged += result.Dollars()
+	u.Charged += a.Dollars()
 	a.Action, u.Summary = result.Action, cmp.Or(result.Summary, u.Summary)
-	if a.counted && slices.Contains([]worker.Outcome{worker.Skipped, worker.Refused, worker.Limited, worker.Throttled, worker.Overage}, result.Outcome) {
+	if a.counted && refund {
 		r.Starts--
 	}
 	if result.Gates != nil {
-		u.Gates = result.Gates
+		u.Gates = each(result.Gates, func(g gateResult) worker.GateResult { return worker.GateResult(g) })
 	}
 	if result.Ticked != nil {
 		u.Ticked = result.Ticked
@@ -171,21 +176,20 @@ func (r *Run) end(u *Unit, result worker.Result) {
 	}
 }
 
-func (u *Unit) keep(result worker.Result) {
+func (u *Unit) keep(result Result) {
 	if result.Commit != "" {
 		u.Commit, u.Prior, u.Paths = result.Commit, result.Commit, result.Paths
 		u.AgentDone, u.Unclaimed, u.LeftOut = result.AgentDone || result.Unclaimed, result.Unclaimed, result.LeftOut
 	}
 }
 
-func (r *Run) move(u *Unit, m Move) {
+func (r *Run) move(u *Unit, m Move, fx *Effects) {
 	if m.Renew {
 		u.Spent, u.Attempts, u.Repeats, u.Conflicts, u.Charged = 0, 0, 0, 0, 0
 	}
 	if m.Failure != nil {
 		u.Repeats = u.RepeatsWith(*m.Failure)
 		u.Failure, u.AgentDone = m.Failure, false
-		u.Escalated = true
 		if m.Failure.Merged {
 			r.Culprits++
 		}
@@ -200,7 +204,7 @@ func (r *Run) move(u *Unit, m Move) {
 		}
 	}
 	if m.Inherit != nil {
-		u.Inherited = append(append(u.Inherited, m.InheritBefore...), *m.Inherit)
+		u.Inherited = slices.Concat(u.Inherited, each(append(slices.Clip(m.InheritBefore), *m.Inherit), func(g Gate) worker.Gate { return worker.Gate(g) }))
 	}
 	if len(m.Conflict) > 0 {
 		u.Conflicts++
@@ -210,11 +214,10 @@ func (r *Run) move(u *Unit, m Move) {
 		u.Reserved = slices.Compact(slices.Sorted(slices.Values(slices.Concat(u.Reserved, m.Conflict))))
 	}
 	if m.Rework {
-		u.AgentDone, u.Worded, u.Failure = false, u.Wording, nil
+		u.AgentDone, u.StartedTaskHash, u.Failure = false, u.TaskHash, nil
 	}
 	if m.Fresh {
 		u.Prior, u.AgentDone, u.Paths, u.Ticked = "", false, nil, nil
-		u.Escalated = u.Escalated && !m.Renew
 	}
 	switch {
 	case m.To == Skipped && u.Prior != "":
@@ -226,17 +229,13 @@ func (r *Run) move(u *Unit, m Move) {
 			u.Paths = nil // they are many, and nothing reads them again
 		}
 	}
-	if m.To == Landed || m.Fresh && u.State == Landed && m.Reason == Dropped {
+	if m.To == Landed || fx.ForgetLanding {
 		u.Landing = m.Commit
 	}
-	u.Redo = m.Redo || u.Redo && !m.To.Done()
-	u.FalseMark = m.Redo && m.Reason == Dropped || u.FalseMark && m.To != Landed
-	// Work by hand says nothing about the prompt.
-	if u.State != m.To && u.Kind != Before && u.Kind != After && u.Rung() != Hand {
-		r.tally(u, m.To)
-	}
+	u.Redo, u.Escalated, u.FalseMark = m.Redo || u.Redo && !m.To.Done(), fx.Escalated, fx.FalseMark
+	r.tally(u, fx.Tally)
 	begun := u.Begun && !m.Renew && !m.To.Done() && !m.To.Stuck() || m.To == Queued
-	r.enter(u, m.To, m.Reason, begun)
+	r.enter(u, m.To, m.Reason, m.Cause, begun)
 }
 
 // RepeatsWith returns how many times running the unit has failed like f, f included.
@@ -263,8 +262,7 @@ func (r *Run) tally(u *Unit, to UnitState) {
 		r.Canary.Failed++
 		r.Streak++
 	case Unchanged:
-		if u.Rung() != Codemod {
-			r.Canary.Unchanged++
-		}
+		r.Canary.Unchanged++
+	default:
 	}
 }

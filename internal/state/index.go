@@ -57,7 +57,7 @@ func (r *Run) reindex() {
 		r.count(u, 1)
 	}
 	for _, u := range r.Units {
-		r.settle(u)
+		r.updateBlocked(u)
 	}
 }
 
@@ -81,13 +81,13 @@ func (r *Run) count(u *Unit, n int) {
 }
 
 // enter is the only place where a unit's state changes.
-func (r *Run) enter(u *Unit, to UnitState, reason string, begun bool) {
+func (r *Run) enter(u *Unit, to UnitState, reason string, cause Cause, begun bool) {
 	from := u.State
 	if list := r.listOf(u); list != nil {
 		*list = without(*list, u)
 	}
 	r.count(u, -1)
-	u.State, u.Reason, u.Begun, u.Since = to, reason, begun, r.Updated
+	u.State, u.Reason, u.Cause, u.Begun, u.Since = to, reason, cause, begun, r.Updated
 	r.count(u, 1)
 	if list := r.listOf(u); list != nil {
 		*list = append(*list, u)
@@ -96,15 +96,15 @@ func (r *Run) enter(u *Unit, to UnitState, reason string, begun bool) {
 		u.Reserved, r.Reserving = nil, without(r.Reserving, u)
 	}
 	if from != to {
-		r.changes = append(r.changes, Change{Unit: u, State: to, Reason: reason})
+		r.changes = append(r.changes, Change{Unit: u, State: to, Reason: reason, Cause: cause})
 	}
 	for _, d := range u.dependents {
 		d.countNeed(from, -1)
 		d.countNeed(to, 1)
 	}
-	r.settle(u)
+	r.updateBlocked(u)
 	for _, d := range u.dependents {
-		r.settle(d)
+		r.updateBlocked(d)
 	}
 }
 
@@ -131,24 +131,24 @@ func without(list []*Unit, u *Unit) []*Unit {
 	return list
 }
 
-// settle brings a waiting unit in line with its dependencies.
-func (r *Run) settle(u *Unit) {
+// updateBlocked brings a waiting unit in line with its dependencies.
+func (r *Run) updateBlocked(u *Unit) {
 	r.next.SetTo(uint(u.Rank), u.State == Pending && !u.excluded && u.waiting == u.landing)
 	switch {
 	case u.State == Blocked && u.stuck == 0:
-		u.Cause = nil
-		r.enter(u, Pending, "", false)
-	case u.State == Blocked && u.Kind == After && u.Cause != nil && u.Cause.State == Failed:
+		u.BlockedBy = nil
+		r.enter(u, Pending, "", "", false)
+	case u.State == Blocked && u.Kind == After && u.BlockedBy != nil && u.BlockedBy.State == Failed:
 		// It depends on every unit, so looking for another cause would be slow.
 	case u.stuck > 0 && (u.State == Pending || u.State == Blocked):
-		cause := u.needs[slices.IndexFunc(u.needs, func(need *Unit) bool { return need.State.Stuck() })]
-		if cause.State == Blocked {
-			cause = cause.Cause
+		root := u.needs[slices.IndexFunc(u.needs, func(need *Unit) bool { return need.State.Stuck() })]
+		if root.State == Blocked {
+			root = root.BlockedBy
 		}
-		// The cause is nil while a dependency is itself on its way out of Blocked.
-		if cause != nil && (u.State == Pending || u.Cause != cause) {
-			u.Cause = cause
-			r.enter(u, Blocked, fmt.Sprintf("%s failed: %s", text.Name(cause.ID), cause.Reason), false)
+		// The root is nil while a dependency is itself on its way out of Blocked.
+		if root != nil && (u.State == Pending || u.BlockedBy != root) {
+			u.BlockedBy = root
+			r.enter(u, Blocked, fmt.Sprintf("%s failed: %s", text.Name(root.ID), root.Reason), "", false)
 		}
 	}
 }

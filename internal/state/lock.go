@@ -50,16 +50,16 @@ func (s Store) Lock(run Open) (*os.File, error) {
 			break
 		}
 		// A reader holds the lock for an instant, and a killed driver's git until it has finished.
-		driver, patience := s.driver(run.Branch), 500*time.Millisecond
+		driver, maxWait := s.driver(run.Branch), 500*time.Millisecond
 		if driver.PID == 0 || errors.Is(unix.Kill(driver.PID, 0), unix.ESRCH) {
-			patience = 30 * time.Second
+			maxWait = 30 * time.Second
 		}
-		if time.Since(began) > patience {
+		if time.Since(began) > maxWait {
 			err = &BusyError{Branch: run.Branch, Driver: driver}
 			break
 		}
 	}
-	if err == nil && !named(file) { // `clean` removed it while we waited
+	if err == nil && !stillAtPath(file) { // `clean` removed it while we waited
 		file.Close()
 		return s.Lock(run)
 	}
@@ -116,8 +116,8 @@ func (s Store) WhenIdle(do func() error) error {
 	return err
 }
 
-// named reports whether file is still the one at its path.
-func named(file *os.File) bool {
+// stillAtPath reports whether file is still the one at its path.
+func stillAtPath(file *os.File) bool {
 	open, err := file.Stat()
 	now, _ := os.Stat(file.Name())
 	return err == nil && os.SameFile(open, now)

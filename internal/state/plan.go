@@ -30,8 +30,8 @@ type Spec struct {
 	// After are dependencies that the source implies and does not declare.
 	After []string `json:"after,omitempty"`
 	Title string   `json:"title,omitempty"`
-	// Wording is a digest of the unit's own task.
-	Wording string `json:"wording,omitempty"`
+	// TaskHash is a digest of the unit's own task.
+	TaskHash string `json:"wording,omitempty"`
 	// Criteria counts its acceptance criteria.
 	Criteria int `json:"criteria,omitempty"`
 	// Rank is the unit's place in the order of starting; the ranks of a plan are 0 to n-1.

@@ -96,6 +96,7 @@ type Change struct {
 	Unit   *Unit
 	State  UnitState
 	Reason string
+	Cause  Cause
 }
 
 // New returns a run before its first event.

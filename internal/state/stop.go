@@ -7,6 +7,7 @@ type Stop struct {
 	Reason PauseReason `json:"reason,omitempty"`
 	// Detail is the same for people, and may span lines.
 	Detail string `json:"detail,omitempty"`
+	Cause  Cause  `json:"cause,omitempty"`
 }
 
 // A RunState is how far a run is.

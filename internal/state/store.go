@@ -105,6 +105,6 @@ func (s Store) CatchUp(run Open, journal *Journal, r *Run) ([]Change, error) {
 func (r *Run) Abandon() {
 	r.Stop = Stop{State: Interrupted}
 	for _, u := range slices.Clone(r.Running) {
-		r.enter(u, Pending, "interrupted", true)
+		r.enter(u, Pending, "interrupted", CauseInterrupted, true)
 	}
 }

@@ -38,6 +38,7 @@ type Unit struct {
 	Spec
 	State  UnitState
 	Reason string
+	Cause  Cause
 	// Since is when it entered its state.
 	Since time.Time
 	// Commit is its commit on the branch, or else its latest work.
@@ -72,8 +73,8 @@ type Unit struct {
 	Escalated bool
 	// Approach is the run's when the unit last started.
 	Approach Approach
-	// Worded is its own Wording then.
-	Worded string
+	// StartedTaskHash is its TaskHash then.
+	StartedTaskHash string
 	// Summary is what its agent last said that it did.
 	Summary string
 	// Ticked are the criteria that its agents have ticked, and Gates each gate's last result.
@@ -88,8 +89,8 @@ type Unit struct {
 	Learnings []string
 	History   []Attempt
 
-	// Cause is the failed unit at the root of why it is blocked.
-	Cause *Unit
+	// BlockedBy is the failed unit at the root of why it is blocked.
+	BlockedBy *Unit
 
 	needs, dependents []*Unit
 	// These count its dependencies that are not done, that are queued, and that are stuck.
@@ -141,7 +142,15 @@ func (u *Unit) Usage() worker.Usage {
 	return total
 }
 
-// Rung is who made its latest attempt, or "".
+// Role is who made its latest attempt.
+func (u *Unit) Role() Role {
+	if a := u.Last(); a != nil {
+		return a.Role
+	}
+	return ByAgent
+}
+
+// Rung names who made its latest attempt, or is "".
 func (u *Unit) Rung() string {
 	if a := u.Last(); a != nil {
 		return a.Rung

@@ -47,7 +47,9 @@ func (s *simulation) after(d time.Duration, do func()) {
 	s.agenda = slices.Insert(s.agenda, i, appointment{s.now + d, do})
 }
 
-func (s *simulation) move(m state.Move) { s.run.Apply(state.Event{Move: &m}) }
+func (s *simulation) record(e state.Event) { s.run.Apply(sched.WithEffects(s.run, e)) }
+
+func (s *simulation) move(m state.Move) { s.record(state.Event{Move: &m}) }
 
 func simulate(redShare float64, named bool) *simulation {
 	s := &simulation{run: state.New(), random: rand.New(rand.NewPCG(1, 2)), red: map[string]bool{}, named: named,
@@ -57,7 +59,7 @@ func simulate(redShare float64, named bool) *simulation {
 		specs[i] = state.Spec{ID: strconv.Itoa(i), Rank: i}
 		s.red[specs[i].ID] = s.random.Float64() < redShare
 	}
-	s.run.Apply(state.Event{Plan: &state.Plan{Units: specs}, Start: &state.Start{}})
+	s.record(state.Event{Plan: &state.Plan{Units: specs}, Start: &state.Start{}})
 	for {
 		d := sched.Next(s.run, s.policy, s.world)
 		if d.Stop != nil {
@@ -88,10 +90,10 @@ func (s *simulation) attempt(u *state.Unit) {
 	if s.working += took; u.Spent == 0 {
 		s.fed = max(s.fed, s.now+took)
 	}
-	s.run.Apply(state.Event{Begin: &state.Begin{Unit: u.ID}})
+	s.record(state.Event{Begin: &state.Begin{Unit: u.ID}})
 	s.after(took, func() {
 		result := worker.Result{Outcome: worker.Passed}
-		s.run.Apply(state.Event{End: &state.End{Unit: u.ID, Result: result}, Move: new(sched.AfterAttempt(u, result))})
+		s.record(state.Event{End: state.EndOf(u.ID, result), Move: new(sched.AfterAttempt(u, result))})
 	})
 }
 

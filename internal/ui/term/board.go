@@ -105,7 +105,7 @@ func queueNote(r *state.Run, merger view.Activity, now time.Time) string {
 	line := "empty"
 	if len(r.Queue) > 0 {
 		line = fmt.Sprintf("%d to land", len(r.Queue))
-	} else if strings.HasPrefix(merger.Stage, "landing") {
+	} else if merger.Landing {
 		return line // they have landed since the merger last reported
 	}
 	if merger.Stage != "" {

@@ -132,7 +132,7 @@ func (d *Display) describe(r *state.Run, c state.Change) string {
 	switch {
 	case c.State == state.Pending && c.Reason != "":
 		label = d.style.paint(yellow, "again")
-		if c.Reason == "interrupted" {
+		if c.Cause == state.CauseInterrupted {
 			return ""
 		}
 	case c.State == state.Skipped && len(c.Unit.History) == 0:

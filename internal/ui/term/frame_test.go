@@ -26,10 +26,10 @@ func busyBoard() board {
 	for _, id := range ids {
 		r.Apply(state.Event{Time: began, Begin: &state.Begin{Unit: id}})
 	}
-	r.Apply(state.Event{Time: began, End: &state.End{Unit: "ended", Result: worker.Result{Usage: worker.Usage{CostUSD: new(1.0)}}},
+	r.Apply(state.Event{Time: began, End: state.EndOf("ended", worker.Result{Usage: worker.Usage{CostUSD: new(1.0)}}),
 		Move: &state.Move{Unit: "ended", To: state.Queued}, Wait: &state.Wait{Reason: "usage limit", Until: began.Add(time.Hour)}})
 	half := worker.Usage{CostUSD: new(0.5)}
-	live := view.Live{Merger: view.Activity{Stage: "landing 1 unit", Action: "make test", Since: began}, Workers: map[string]view.Activity{
+	live := view.Live{Merger: view.Activity{Stage: "landing 1 unit", Landing: true, Action: "make test", Since: began}, Workers: map[string]view.Activity{
 		"ended": {Stage: "gate", Since: began, Usage: half},
 		ids[1]:  {Stage: "agent", Since: began, Usage: half, Action: "Edit 👩‍💻 \x1b[2J表\nthen more"},
 		ids[2]:  {Stage: "wait", Since: began},

@@ -8,7 +8,6 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/internal/gate/finding"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
-	"github.com/ralph-fanout/ralph-fanout/worker"
 )
 
 // A Cause is the failed units that one gate stopped with one kind of error.
@@ -39,10 +38,10 @@ func Causes(r *state.Run) []Cause {
 	var causes []Cause
 	index := map[key]int{}
 	for _, u := range r.In(state.Failed) {
-		f := cmp.Or(u.Failure, &state.Failure{Failure: worker.Failure{Reason: u.Reason}})
+		f := cmp.Or(u.Failure, &state.Failure{Reason: u.Reason})
 		k := key{cmp.Or(f.Template, f.Gate), f.Kind}
 		if k.kind == "" {
-			k.kind = Kind(u, f.Failure) // an older journal
+			k.kind = Kind(u, *f) // an older journal
 		}
 		at, known := index[k]
 		if !known {
@@ -84,6 +83,6 @@ func CauseNumbers(causes []Cause) map[*state.Unit]int {
 }
 
 // Kind is the Summary of the cause that u has if it ends with f.
-func Kind(u *state.Unit, f worker.Failure) string {
+func Kind(u *state.Unit, f state.Failure) string {
 	return finding.Kind(finding.Failure{Gate: f.Gate, Reason: f.Reason, Output: f.Output, Names: append([]string{u.ID}, u.Files...)})
 }

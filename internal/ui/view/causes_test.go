@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
-	"github.com/ralph-fanout/ralph-fanout/worker"
 )
 
 // failedRun has a failed unit for each of kinds.
@@ -18,7 +17,7 @@ func failedRun(kinds []string) *state.Run {
 	r.Apply(state.Event{Plan: plan})
 	output := strings.Repeat("src/Card.tsx(72,31): error TS2339: Property 'active' does not exist on type 'Readonly<{}>'.\n", 60)
 	for i, kind := range kinds {
-		f := &state.Failure{Failure: worker.Failure{Gate: fmt.Sprint("check ", i), Output: output}, Template: "check {id}", Kind: kind}
+		f := &state.Failure{Gate: fmt.Sprint("check ", i), Output: output, Template: "check {id}", Kind: kind}
 		r.Apply(state.Event{Move: &state.Move{Unit: fmt.Sprint(i), To: state.Failed, Failure: f}})
 	}
 	return r

@@ -184,14 +184,14 @@ func (md *report) units(units []*state.Unit) {
 			item += " " + md.line(u.Title)
 		}
 		switch {
-		case u.State == state.Landed && u.Rung() == state.Hand:
+		case u.State == state.Landed && u.Role() == state.ByHand:
 			item += fmt.Sprintf(" %.10s, finished by hand", u.Commit)
 		case u.State == state.Landed && u.Attempts > 1:
 			item += fmt.Sprintf(" %.10s, at attempt %d", u.Commit, u.Attempts)
 		case u.State == state.Landed:
 			item += fmt.Sprintf(" %.10s", u.Commit)
-		case u.State == state.Blocked && u.Cause != nil:
-			item += " waits for " + md.line(text.Name(u.Cause.ID))
+		case u.State == state.Blocked && u.BlockedBy != nil:
+			item += " waits for " + md.line(text.Name(u.BlockedBy.ID))
 		}
 		md.add("- %s\n", item)
 	}

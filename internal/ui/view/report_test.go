@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
-	"github.com/ralph-fanout/ralph-fanout/worker"
 )
 
 // reportedRun has one failed unit with this output, and so many landed ones.
@@ -17,7 +16,7 @@ func reportedRun(output string, landed int) *state.Run {
 		specs[i] = state.Spec{ID: fmt.Sprintf("src/é%d.js", i), Rank: i}
 	}
 	r.Apply(state.Event{Open: &state.Open{Branch: "b"}, Plan: &state.Plan{Units: specs},
-		Move: &state.Move{Unit: specs[0].ID, To: state.Failed, Reason: "red", Failure: &state.Failure{Failure: worker.Failure{Reason: "red", Output: output}}}})
+		Move: &state.Move{Unit: specs[0].ID, To: state.Failed, Reason: "red", Failure: &state.Failure{Reason: "red", Output: output}}})
 	for _, spec := range specs[1:] {
 		r.Apply(state.Event{Move: &state.Move{Unit: spec.ID, To: state.Landed, Commit: "0123456789abc"}})
 	}

@@ -31,6 +31,8 @@ type Activity struct {
 	Since      time.Time    `json:"since"`
 	StageSince time.Time    `json:"stage_since,omitzero"`
 	Usage      worker.Usage `json:"usage,omitzero"`
+	// Landing says that the merger has a batch of units.
+	Landing bool `json:"landing,omitempty"`
 }
 
 // Machine is the worker of a fleet that has u, or that had it last.

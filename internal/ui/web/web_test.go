@@ -78,7 +78,7 @@ func (d *driver) since(rev int) update {
 func begin(unit string) state.Event { return state.Event{Begin: &state.Begin{Unit: unit, Key: unit}} }
 
 func fail(unit, reason string) state.Event {
-	return state.Event{Move: &state.Move{Unit: unit, To: state.Failed, Reason: reason, Failure: &state.Failure{Failure: worker.Failure{Reason: reason}}}}
+	return state.Event{Move: &state.Move{Unit: unit, To: state.Failed, Reason: reason, Failure: &state.Failure{Reason: reason}}}
 }
 
 func TestServerRefusals(t *testing.T) {
@@ -184,7 +184,7 @@ func TestFileSaysWhatItLeavesOut(t *testing.T) {
 	d.must(err)
 	defer d.Repo.Close()
 	commit := repo.Commit(map[string]string{"a": strings.Repeat("a line\n", 50_000)})
-	d.record(begin("u0"), begin("u1"), begin("u2"), state.Event{End: &state.End{Unit: "u2", Result: worker.Result{Commit: commit}}}, fail("u2", "no"))
+	d.record(begin("u0"), begin("u1"), begin("u2"), state.Event{End: state.EndOf("u2", worker.Result{Commit: commit})}, fail("u2", "no"))
 	log := d.Store.Logs(d.Run.ID).Log("u2")
 	d.must(os.MkdirAll(filepath.Dir(log), 0o700))
 	d.must(os.WriteFile(log, []byte("first\n"+strings.Repeat("noise\n", 50_000)+"last\n"), 0o600))
