@@ -59,7 +59,7 @@ func (a *attempt) agentOptions(ctx context.Context) (agent.Options, error) {
 func (a *attempt) installCheckScript(options *agent.Options) (err error) {
 	r := a.request
 	spec := check.Spec{Worktree: a.slot.Dir(), Base: r.Base, Unit: a.unit(r), Fix: r.Checks.Fix, Gates: r.Checks.commands(),
-		Inherited: internalGates(r.Checks.Inherited), Drop: r.Dropped(), Provided: a.slot.Provided(), Keep: a.pool.Keep(), Derives: a.slot.Derives(),
+		Inherited: internalGates(r.Checks.Inherited), Drop: r.Dropped(), Provided: a.slot.Provided(), Keep: a.pool.CacheGlobs(), Derives: a.slot.DeriveCommand(),
 		Detect: r.Checks.Detect, Timeout: r.Checks.Timeout}
 	if a.check, err = check.Install(r.Key, spec); err != nil {
 		return err

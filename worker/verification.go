@@ -28,7 +28,7 @@ type GateRequest struct {
 	KeepGoing bool `json:"keep_going,omitempty"`
 	// Fresh runs them in a new worktree, which has no caches.
 	Fresh bool `json:"fresh,omitempty"`
-	// Without are caches, as Pool.Kept names them, to remove first.
+	// Without are caches, as Pool.ReusedCaches names them, to remove first.
 	Without []string `json:"without,omitempty"`
 }
 
@@ -105,7 +105,7 @@ func (l *Local) RunGates(ctx context.Context, r GateRequest, w GateWatcher) (rep
 	log.Printf("%s: verifying %s", time.Now().Format(time.DateTime), r.Commit)
 
 	if r.Fresh || len(r.Without) > 0 {
-		if err := slot.Discard(ctx, r.Without...); err != nil {
+		if err := slot.Discard(r.Without...); err != nil {
 			return report, err
 		}
 	}

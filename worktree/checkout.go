@@ -28,8 +28,8 @@ func (s *Slot) Checkout(ctx context.Context, commit string) error {
 	return s.provision(ctx)
 }
 
-// Discard removes caches that Pool.Kept has named. With none, the next Checkout makes the worktree anew.
-func (s *Slot) Discard(_ context.Context, caches ...string) error {
+// Discard removes caches that Pool.ReusedCaches has named. With none, the next Checkout makes the worktree anew.
+func (s *Slot) Discard(caches ...string) error {
 	if err := s.pool.enter(); err != nil {
 		return err
 	}

@@ -71,7 +71,7 @@ func TestAnyOrderOfCalls(t *testing.T) {
 		case n == 18:
 			call, got, want = "Fence", errorOf(slot.Fence(ctx)), needsSlot
 		case n == 19:
-			call, got, want = "Discard", slot.Discard(ctx, "no-such-cache"), needsSlot
+			call, got, want = "Discard", slot.Discard("no-such-cache"), needsSlot
 		case n == 20:
 			call, got, want = "Generate", errorOf(slot.Generate(ctx, "HEAD", func() error { return nil }, func(string) bool { return true })), needsSlot
 			checkedOut = checkedOut && want != nil
@@ -86,7 +86,7 @@ func TestAnyOrderOfCalls(t *testing.T) {
 			t.Fatalf("step %d: %s returned %v, want %v", step, call, got, want)
 		}
 		seen[fmt.Sprint(call, ": ", want)] = true
-		if len(slot.Provided()) > 0 || slot.Derives() != "" {
+		if len(slot.Provided()) > 0 || slot.DeriveCommand() != "" {
 			t.Fatalf("step %d: a project without set-up has provided files", step)
 		}
 	}
@@ -109,7 +109,7 @@ func TestPoolThatIsNotOpen(t *testing.T) {
 				t.Errorf("call %d returned %v", i, err)
 			}
 		}
-		if len(p.ListManual(""))+len(p.Kept())+len(p.ChangedEnvironments()) > 0 {
+		if len(p.ListManual(""))+len(p.ReusedCaches())+len(p.ChangedEnvironments()) > 0 {
 			t.Error("it lists something")
 		}
 		p.Close()

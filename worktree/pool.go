@@ -83,11 +83,11 @@ type Pool struct {
 	// calls are the methods in progress, for which Close waits.
 	calls sync.WaitGroup
 
-	mu   sync.Mutex
-	open bool
-	kept map[string]bool
-	all  []*Slot
-	idle []*Slot // the most recently used last
+	mu     sync.Mutex
+	open   bool
+	reused map[string]bool
+	all    []*Slot
+	idle   []*Slot // the most recently used last
 }
 
 var (
@@ -121,7 +121,7 @@ func Open(ctx context.Context, o Options) (_ *Pool, err error) {
 			repo.Close()
 		}
 	}()
-	p := &Pool{open: true, options: o, repo: repo, caches: deps.Caches{Keep: o.Keep}, kept: map[string]bool{}}
+	p := &Pool{open: true, options: o, repo: repo, caches: deps.Caches{Keep: o.Keep}, reused: map[string]bool{}}
 	p.env = p.lineEndEnv(ctx)
 	p.sources = sync.OnceValues(func() (sources, error) { return p.findSources(context.WithoutCancel(ctx)) })
 	if !repo.Bare {
@@ -258,5 +258,5 @@ func (p *Pool) Close() {
 // Dir is the folder that holds the pool's worktrees.
 func (p *Pool) Dir() string { return p.dir }
 
-// Keep returns Options.Keep.
-func (p *Pool) Keep() []string { return slices.Clone(p.options.Keep) }
+// CacheGlobs returns Options.Keep.
+func (p *Pool) CacheGlobs() []string { return slices.Clone(p.options.Keep) }

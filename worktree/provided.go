@@ -94,7 +94,7 @@ func (s *Slot) checkProvided() (touched []string, err error) {
 	var damaged []string
 	for _, root := range s.lease.Provided {
 		sum, added := fnv.New64a(), false
-		s.noteKept(s.walk(root, func(name string, stat *unix.Stat_t) {
+		s.noteReused(s.walk(root, func(name string, stat *unix.Stat_t) {
 			// Of the folders, this removes only empty ones.
 			if name != root && written(stat) >= s.lease.Fingerprinted && os.Remove(filepath.Join(s.dir, name)) == nil {
 				added = true

@@ -108,8 +108,8 @@ func (s *Slot) project(ctx context.Context) deps.Project {
 		}}
 }
 
-// Derives is the part of the set-up that makes files from tracked ones, as a shell command, or "".
-func (s *Slot) Derives() string {
+// DeriveCommand is the part of the set-up that makes files from tracked ones, as a shell command, or "".
+func (s *Slot) DeriveCommand() string {
 	if s.lease == nil {
 		return ""
 	}
@@ -153,7 +153,7 @@ func (s *Slot) setUp(ctx context.Context, due []int, need deps.Need) error {
 	if _, ok := errors.AsType[*SetupError](failed); failed != nil && !ok {
 		return failed
 	}
-	s.noteKept(l.Outputs...)
+	s.noteReused(l.Outputs...)
 	if err := errors.Join(s.restore(ctx), s.tree.KeepInSubmodules(ctx), s.syncSubmodules(ctx)); err != nil {
 		return err
 	}

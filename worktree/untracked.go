@@ -26,7 +26,7 @@ func (s *Slot) removeUntracked(untracked []string) error {
 		case provided[name]:
 			return nil
 		case s.isCache(name):
-			s.noteKept(name)
+			s.noteReused(name)
 			return nil
 		case !strings.HasSuffix(name, "/") || !above[name] && !s.pool.caches.MayHold(name):
 			return git.RemoveAll(full)
@@ -96,22 +96,22 @@ func (s *Slot) removeSpecial(names []string) (removed []string, err error) {
 
 func isSpecial(mode fs.FileMode) bool { return mode.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0 }
 
-// noteKept records something that a gate in the merger's worktree sees and a fresh clone would make anew.
-func (s *Slot) noteKept(names ...string) {
+// noteReused records something that a gate in the merger's worktree sees and a fresh clone would make anew.
+func (s *Slot) noteReused(names ...string) {
 	if s.role != Merge {
 		return
 	}
 	s.pool.mu.Lock()
 	defer s.pool.mu.Unlock()
 	for _, name := range names {
-		s.pool.kept[name] = true
+		s.pool.reused[name] = true
 	}
 }
 
-// Kept lists the caches that have stayed in a Merge worktree from one list of
+// ReusedCaches lists the caches that have stayed in a Merge worktree from one list of
 // gates to the next, and what set-up has derived there.
-func (p *Pool) Kept() []string {
+func (p *Pool) ReusedCaches() []string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return slices.Sorted(maps.Keys(p.kept))
+	return slices.Sorted(maps.Keys(p.reused))
 }

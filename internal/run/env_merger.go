@@ -30,7 +30,7 @@ type queueMerger struct {
 	gates map[string]worker.Gate
 }
 
-func (m *queueMerger) Kept() []string { return m.pool.Kept() }
+func (m *queueMerger) Kept() []string { return m.pool.ReusedCaches() }
 
 func (m *queueMerger) Prepare(ctx context.Context, commit string) error {
 	_, err := m.workdir(ctx, commit)
