@@ -28,7 +28,7 @@ func (c *landCmd) Run(ctx context.Context, flags config.Layer) error {
 	switch u.State {
 	case state.Landed:
 		fmt.Printf("%s landed on %s as %.10s.\n", name, r.Branch, u.Commit)
-		printWayOn(r)
+		printNextStep(r)
 		return nil
 	case state.Queued:
 		fmt.Fprintf(os.Stderr, "%s passed its gates and waits in the queue, since the run has paused: %s\nOnce that is put right: %s\n", name, text.Clean(r.Detail), view.Command(r, "land", u.ID))
@@ -52,8 +52,8 @@ func manageOptions(flags config.Layer) manage.Options {
 	return manage.Options{Flags: flags, Warn: term.Warn, Note: func(message string) { fmt.Fprintln(os.Stderr, text.Clean(message)) }}
 }
 
-// printWayOn says how a run stands after a unit was dealt with by hand.
-func printWayOn(r *state.Run) {
+// printNextStep says how a run stands after a unit was dealt with by hand.
+func printNextStep(r *state.Run) {
 	fmt.Printf("%s: %s.\n", view.Headline(r), view.Counts(r))
 	if r.State == state.Active {
 		return

@@ -54,7 +54,7 @@ func openAuthoring(ctx context.Context, flags config.Layer) (authoring, error) {
 // readPRD reads the PRD at path, or else the one that a run would find.
 func (a authoring) readPRD(path string) (_ string, p *prd.PRD, err error) {
 	if path == "" {
-		if path, err = prd.FindFrom(a.Root, a.Prefix); err != nil {
+		if path, err = prd.Find(a.Root, a.Prefix); err != nil {
 			return "", nil, err
 		}
 		path = a.fromHere(path)

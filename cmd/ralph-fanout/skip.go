@@ -24,6 +24,6 @@ func (c *skipCmd) Run(ctx context.Context, flags config.Layer) error {
 		return exitFailed
 	}
 	fmt.Printf("Abandoned %s. To take one up again: %s\n", text.List(abandoned), view.Command(r, "retry", abandoned[0]))
-	printWayOn(r)
+	printNextStep(r)
 	return nil
 }

@@ -22,7 +22,7 @@ func Survey(ctx context.Context, repo *git.Repo, patterns []string, flags config
 		err = t.resolve(file)
 	}
 	hasSource := len(patterns)+len(t.Settings.Patterns) > 0
-	if _, absent := prd.FindFrom(repo.Root, repo.Prefix); err == nil && absent == nil && !hasSource {
+	if _, absent := prd.Find(repo.Root, repo.Prefix); err == nil && absent == nil && !hasSource {
 		hasSource, t.Spec.Command = true, source.Stories
 		err = t.resolve(file)
 	}

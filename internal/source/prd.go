@@ -35,7 +35,7 @@ type prdSource struct {
 func (o Options) openPRD(spec state.Source, begins bool) (_ Source, err error) {
 	if begins {
 		if spec.Path == "" {
-			if spec.Path, err = prd.FindFrom(o.Root, o.Prefix); err != nil {
+			if spec.Path, err = prd.Find(o.Root, o.Prefix); err != nil {
 				return nil, err
 			}
 		}

@@ -153,16 +153,16 @@ func TestSetDependencies(t *testing.T) {
 
 func TestFind(t *testing.T) {
 	root := t.TempDir()
-	if _, err := Find(root); err == nil || !strings.Contains(err.Error(), "prd new") {
+	if _, err := Find(root, ""); err == nil || !strings.Contains(err.Error(), "prd new") {
 		t.Errorf("none: got %v", err)
 	}
 	want := save(t, filepath.Join(root, "scripts/ralph/prd.json"), "")
 	must(t, os.Symlink("scripts/ralph", filepath.Join(root, "ralph")))
-	if got, err := Find(root); err != nil || got != want {
+	if got, err := Find(root, ""); err != nil || got != want {
 		t.Errorf("one: got %q, %v", got, err)
 	}
 	save(t, filepath.Join(root, "prd.json"), "")
-	if _, err := Find(root); err == nil || !strings.Contains(err.Error(), "(prd.json, scripts/ralph/prd.json)") {
+	if _, err := Find(root, ""); err == nil || !strings.Contains(err.Error(), "(prd.json, scripts/ralph/prd.json)") {
 		t.Errorf("two: got %v", err)
 	}
 }

@@ -19,12 +19,9 @@ var places = []string{
 	"prd.json", "scripts/ralph/prd.json", "tasks/prd.json", "ralph/prd.json", ".ralph/prd.json", "plans/prd.json",
 }
 
-// Find returns the absolute path of the only PRD in the usual places under root.
-func Find(root string) (path string, err error) { return FindFrom(root, "") }
-
-// FindFrom is Find for someone in the folder dir of root. Where root has no
-// PRD, it looks under dir and then under the folders above it.
-func FindFrom(root, dir string) (path string, err error) {
+// Find returns the absolute path of the only PRD in the usual places under root. Where
+// root has none, it looks under its folder dir and then under the folders above that.
+func Find(root, dir string) (path string, err error) {
 	if root, err = filepath.Abs(root); err != nil {
 		return "", err
 	}
