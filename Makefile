@@ -56,7 +56,7 @@ RACE_SCRIPTS := around_stop|branch_(reset_live|user_commit)|canary_(failing|rele
 RACE_FLAGS := -race -trimpath -gcflags=all=-dwarf=false $(foreach p,go.temporal.io google.golang.org,-gcflags='$(p)/...=-dwarf=false -N -l')
 
 .PHONY: install dist test-dist test-new-git tools build-race test-browser
-.PHONY: bench build test test-slow test-race soak lint typecheck vet apidiff demo demo-prd agents test-agents test-fleet test-packages test-workloads clean
+.PHONY: bench simulation build test test-slow test-race soak lint typecheck vet apidiff demo demo-prd agents test-agents test-fleet test-packages test-workloads clean
 
 build:
 	$(call go,build) -ldflags '-X main.version=$(VERSION)' -o bin/ralph-fanout ./cmd/ralph-fanout
@@ -161,6 +161,9 @@ test-workloads: $(TSC) $(PYTHON_TOOLS)
 PEERS ?= .tools/peers/node_modules
 bench: build $(PEERS)
 	$(call go,run) ./internal/dev/bench -temporal $(TEMPORAL) -peers '$(PEERS)' $(BENCH)
+
+simulation:
+	$(GO_TEST) -count=1 -v -run Simulation ./internal/run -units 100000
 
 .tools/peers/node_modules:
 	npm install --prefix .tools/peers --save-exact --no-audit --no-fund $(BENCH_PEERS)

@@ -19,6 +19,17 @@ func graph(spec string) []planner.Unit {
 	return units
 }
 
+// planned returns a started run of units.
+func planned(units []planner.Unit) *state.Run {
+	plan := state.Plan{}
+	for i, rank := range Ranks(units) {
+		plan.Units = append(plan.Units, state.Spec{ID: units[i].ID, DependsOn: units[i].DependsOn, Rank: rank})
+	}
+	r := state.New()
+	apply(r, state.Event{Plan: &plan, Start: &state.Start{}})
+	return r
+}
+
 // replay applies steps such as "run a", "pass a x" (changing the path x), "land a", "fail a" and "conflict a x".
 func replay(r *state.Run, p Policy, steps string) {
 	for step := range strings.SplitSeq(steps, ",") {

@@ -32,7 +32,6 @@ var suites = []struct {
 	{"go", (*lab).goWorkload},
 	{"idle", (*lab).idle},
 	{"fleet", (*lab).fleet},
-	{"simulation", (*lab).simulation},
 }
 
 func main() {
