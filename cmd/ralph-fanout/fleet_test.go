@@ -65,7 +65,7 @@ func fleetGoWorkload(t *testing.T, l *fleetLab) {
 	l.worker("a", "-j", "2")
 	l.worker("b", "-j", "2")
 	run := l.ralph("migrate", "**/*.go", "--grep", `interface\{\}`, "--branch", "out", "-j", "8", "--attempts", "1", "--temporal", l.server.address, "--remote", l.remote,
-		"--gate", "go vet ./{dir} && go test ./{dir}", "--agent-cmd", "gofmt -r 'interface{} -> any' -w {file}")
+		"--gate", "go vet ./{dir}", "--agent-cmd", "gofmt -r 'interface{} -> any' -w {file}")
 	<-run.done
 	run.exits(1)
 	l.prints("git rev-parse out^{tree}", "a94f25439bc7057cf02c070b7eb40a0bd5feef31")

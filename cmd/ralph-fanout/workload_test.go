@@ -21,9 +21,11 @@ import (
 
 const godsCodemod = "gofmt -r 'interface{} -> any' -w {file}"
 
-func godsArgs(more ...string) []string {
-	return append([]string{"**/*.go", "--grep", `interface\{\}`, "--canary", "3", "-j", "8", "--attempts", "1",
-		"--gate", "go vet ./{dir} && go test ./{dir}"}, more...)
+// Linking the tests takes most of the time, so only one migration runs them. The compiler finds every fault of the codemod's.
+const godsVet, godsVetAndTest = "go vet ./{dir}", "go vet ./{dir} && go test ./{dir}"
+
+func godsArgs(gate string, more ...string) []string {
+	return append([]string{"**/*.go", "--grep", `interface\{\}`, "--canary", "3", "-j", "8", "--attempts", "1", "--gate", gate}, more...)
 }
 
 // godsModel renames the variable that hides the type, and so succeeds only if
@@ -35,7 +37,7 @@ perl -pi -e 's/\bany\b(?= :?=| !=|, (true|false)\))/found/g' "$RALPH_FILE"
 
 func TestWorkloadGo(t *testing.T) {
 	w := newWorkload(t, "gods.sh")
-	status := w.migrate(1, godsArgs("--agent-cmd", godsCodemod)...)
+	status := w.migrate(1, godsArgs(godsVetAndTest, "--agent-cmd", godsCodemod)...)
 	w.expect(status, "gods.expected.tsv")
 	const want = "a94f25439bc7057cf02c070b7eb40a0bd5feef31"
 	if tree := w.run(0, "git", "rev-parse", status.Branch+"^{tree}"); tree != want {
@@ -50,7 +52,7 @@ func TestWorkloadGo(t *testing.T) {
 		}
 	}
 	calls := w.scriptClaude(godsModel)
-	cheapest := w.migrate(0, godsArgs("--codemod", godsCodemod, "--agent", "claude", "-p", "Use any in {file}.", "--branch", "cheapest")...)
+	cheapest := w.migrate(0, godsArgs(godsVet, "--codemod", godsCodemod, "--agent", "claude", "-p", "Use any in {file}.", "--branch", "cheapest")...)
 	if called := w.run(0, "sort", calls); len(hard) != 8 || called != strings.Join(hard, "\n") {
 		t.Errorf("the model was called for\n%s\nwant once for each of %q", called, hard)
 	}
@@ -64,7 +66,7 @@ func TestWorkloadGo(t *testing.T) {
 
 func TestWorkloadGoStopsAtItsCanaries(t *testing.T) {
 	w := newWorkload(t, "gods.sh", "1.17")
-	status := w.migrate(3, godsArgs("--agent-cmd", godsCodemod)...)
+	status := w.migrate(3, godsArgs(godsVet, "--agent-cmd", godsCodemod)...)
 	counts := map[state.UnitState]int{}
 	for _, u := range status.Units {
 		counts[u.State]++
