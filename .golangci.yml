@@ -24,62 +24,75 @@ linters:
             - pkg: github.com/ralph-fanout/ralph-fanout/cmd
               desc: cmd only wires packages together; move what is shared into one of them
         # The layers of docs/architecture.md, from the top. A package that none names is at the bottom.
+        # Each rule keeps a layer from all but itself and those above it.
         commands:
           files:
             - "$all"
             - "!$test"
-            - "!${base-path}/cmd/**"
+            - "!${base-path}/{cmd,internal/dev}/**"
+            - "!${base-path}/internal/{manage,setup/doctor,setup/recipe,tasks/author,ui/term,ui/web}/*.go"
           deny:
-            - {pkg: github.com/ralph-fanout/ralph-fanout/internal/tasks/author, desc: &commands only cmd uses it}
+            - {pkg: github.com/ralph-fanout/ralph-fanout/internal/manage, desc: &commands only cmd uses it}
             - {pkg: github.com/ralph-fanout/ralph-fanout/internal/setup/doctor, desc: *commands}
             - {pkg: github.com/ralph-fanout/ralph-fanout/internal/setup/recipe, desc: *commands}
+            - {pkg: github.com/ralph-fanout/ralph-fanout/internal/tasks/author, desc: *commands}
             - {pkg: github.com/ralph-fanout/ralph-fanout/internal/ui/term, desc: *commands}
             - {pkg: github.com/ralph-fanout/ralph-fanout/internal/ui/web, desc: *commands}
-        # The loop.
         loop:
           files:
             - "$all"
             - "!$test"
-            - "!${base-path}/cmd/**"
-            - "!${base-path}/internal/setup/doctor/**"
+            - "!${base-path}/{cmd,internal/dev}/**"
+            - "!${base-path}/internal/{manage,setup/doctor,setup/recipe,tasks/author,ui/term,ui/web,run,run/checkout}/*.go"
           deny:
             - {pkg: github.com/ralph-fanout/ralph-fanout/internal/run, desc: nothing below the loop knows of it}
-        # What is known and decided about a run.
+        setup:
+          files:
+            - "$all"
+            - "!$test"
+            - "!${base-path}/{cmd,internal/dev}/**"
+            - "!${base-path}/internal/{manage,setup/doctor,setup/recipe,tasks/author,ui/term,ui/web,run,run/checkout,setup,source}/*.go"
+          deny:
+            - {pkg: github.com/ralph-fanout/ralph-fanout/internal/setup$, desc: &setup policy knows nothing of settings and sources}
+            - {pkg: github.com/ralph-fanout/ralph-fanout/internal/source, desc: *setup}
         policy:
           files:
             - "$all"
             - "!$test"
-            - "!${base-path}/cmd/**"
-            - "!${base-path}/internal/{author,bench,doctor,recipe,term,web,run,fleet,view,sched,prompt}/**"
+            - "!${base-path}/{cmd,internal/dev}/**"
+            - "!${base-path}/internal/{manage,setup/doctor,setup/recipe,tasks/author,ui/term,ui/web,run,run/checkout,setup,source,agent/prompt,fleet,sched,state,ui/view}/*.go"
           deny:
-            - {pkg: github.com/ralph-fanout/ralph-fanout/internal/fleet, desc: &policy attempts and landings know nothing of the run}
-            - {pkg: github.com/ralph-fanout/ralph-fanout/internal/agent/prompt, desc: *policy}
+            - {pkg: github.com/ralph-fanout/ralph-fanout/internal/agent/prompt, desc: &policy attempts and landings know nothing of the run}
+            - {pkg: github.com/ralph-fanout/ralph-fanout/internal/fleet, desc: *policy}
             - {pkg: github.com/ralph-fanout/ralph-fanout/internal/sched, desc: *policy}
             - {pkg: github.com/ralph-fanout/ralph-fanout/internal/state, desc: *policy}
             - {pkg: github.com/ralph-fanout/ralph-fanout/internal/ui/view, desc: *policy}
-        # Planning, attempts and landing.
         engines:
           files:
             - "$all"
             - "!$test"
-            - "!${base-path}/cmd/**"
-            - "!${base-path}/internal/{author,bench,doctor,recipe,term,web,run,fleet,view,sched,prompt,state}/**"
+            - "!${base-path}/{cmd,internal/dev}/**"
+            - "!${base-path}/internal/{manage,setup/doctor,setup/recipe,tasks/author,ui/term,ui/web,run,run/checkout,setup,source,agent/prompt,fleet,sched,state,ui/view}/*.go"
+            - "!${base-path}/{merge,planner,worker}/*.go"
           deny:
             - {pkg: github.com/ralph-fanout/ralph-fanout/merge, desc: &engines this package is below it}
             - {pkg: github.com/ralph-fanout/ralph-fanout/planner, desc: *engines}
             - {pkg: github.com/ralph-fanout/ralph-fanout/worker, desc: *engines}
-        # Agents and their worktrees.
         agents:
           files:
             - "$all"
             - "!$test"
-            - "!${base-path}/cmd/**"
-            - "!${base-path}/internal/{author,bench,doctor,recipe,term,web,run,fleet,view,sched,prompt,agent,check}/**"
-            - "!${base-path}/worker/**"
+            - "!${base-path}/{cmd,internal/dev}/**"
+            - "!${base-path}/internal/{manage,setup/doctor,setup/recipe,tasks/author,ui/term,ui/web,run,run/checkout,setup,source,agent/prompt,fleet,sched,state,ui/view,agent,agent/check}/*.go"
+            - "!${base-path}/{merge,planner,worker,worktree}/*.go"
           deny:
-            - {pkg: github.com/ralph-fanout/ralph-fanout/internal/agent, desc: &agents this package is below it}
-            - {pkg: github.com/ralph-fanout/ralph-fanout/internal/agent/check$, desc: *agents}
+            - {pkg: github.com/ralph-fanout/ralph-fanout/internal/agent$, desc: &agents this package is below it}
+            - {pkg: github.com/ralph-fanout/ralph-fanout/internal/agent/check, desc: *agents}
             - {pkg: github.com/ralph-fanout/ralph-fanout/worktree, desc: *agents}
+        dev:
+          files: ["$all", "!$test", "!${base-path}/internal/dev/**"]
+          deny:
+            - {pkg: github.com/ralph-fanout/ralph-fanout/internal/dev, desc: nothing ships from there}
         worker:
           files: ["${base-path}/worker/**"]
           deny:
@@ -95,7 +108,7 @@ linters:
             - "$all"
             - "!$test"
             - "!${base-path}/internal/proc/**"
-            - "!${base-path}/internal/*test/**"
+            - "!${base-path}/internal/dev/*test/**"
           deny:
             - pkg: os/exec
               desc: internal/proc is the only starter of processes
@@ -118,6 +131,7 @@ linters:
             - strings$
             - time$
             - github.com/bmatcuk/doublestar/v4$
+            - github.com/ralph-fanout/ralph-fanout/internal/gate/finding$
             - github.com/ralph-fanout/ralph-fanout/internal/state$
             - github.com/ralph-fanout/ralph-fanout/internal/text$
             - github.com/ralph-fanout/ralph-fanout/planner$
