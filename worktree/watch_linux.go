@@ -58,7 +58,7 @@ func (w *watcher) update() {
 	var buffer [4096]byte
 	for w.entries != nil {
 		n, err := unix.Read(w.fd, buffer[:])
-		if err == unix.EAGAIN { //nolint:errorlint // a bare errno
+		if err == unix.EAGAIN {
 			return
 		} else if err != nil {
 			w.close()
@@ -84,6 +84,6 @@ func (w *watcher) close() {
 		e.watched = false
 	}
 	watches.Add(-int64(len(w.entries)))
-	go unix.Close(w.fd) //nolint:errcheck // the kernel takes its time, and nothing is lost
+	go unix.Close(w.fd) // the kernel takes its time, and nothing is lost
 	w.entries = nil
 }
