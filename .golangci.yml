@@ -11,6 +11,7 @@ linters:
     - copyloopvar
     - depguard
     - errorlint
+    - exhaustive
     - misspell
     - nolintlint
     - revive
@@ -136,12 +137,17 @@ linters:
             - github.com/ralph-fanout/ralph-fanout/internal/text$
             - github.com/ralph-fanout/ralph-fanout/planner$
             - github.com/ralph-fanout/ralph-fanout/worker$ # for its types
+    exhaustive:
+      # A default does not stand in for a case. These types only classify text.
+      ignore-enum-types: 'sh/v3/syntax\.|placeholder\.quoting$|planner\.cause$'
     errcheck:
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
     nolintlint:
       require-explanation: true
       require-specific: true
   exclusions:
+    rules:
+      - {path: _test\.go, linters: [exhaustive]}
     presets:
       - comments
       - std-error-handling

@@ -41,6 +41,7 @@ func (h *host) PromptParts(s *setup.Setup, u *state.Unit, request worker.Request
 	}
 	parts.Red = slices.DeleteFunc(slices.Clone(red), func(f worker.Failure) bool { return h.run.Green[f.Gate] })
 	switch u.Kind {
+	case state.Files:
 	case state.Story:
 		parts.Story = &prompt.Story{Project: s.Plan.Project, Description: s.Plan.Description, Text: s.Unit(u.ID).Task}
 		for _, need := range u.Needs() {

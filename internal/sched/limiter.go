@@ -112,6 +112,7 @@ func (p *StartLimiter) Ended(name string, result worker.Result, now time.Time, j
 		}
 	case worker.Skipped:
 		p.starts = p.starts[:max(0, len(p.starts)-1)] // no agent ran after all
+	case worker.Interrupted, worker.Refused, worker.Overage, worker.OverBudget:
 	}
 	p.Saw(result.Windows, now)
 }

@@ -43,6 +43,7 @@ func NewProofs(r *state.Run, p Policy, u *state.Unit) []state.Proof {
 // prove adds the next step of the proofs to d, and reports whether the run must wait for one.
 func prove(r *state.Run, p Policy, w World, d *Decision) (wait bool) {
 	switch w.Proof {
+	case NoProof:
 	case ProofRunning:
 		return true
 	case ProofAwaitsMerger:

@@ -23,7 +23,7 @@ func ByCodemod(u *state.Unit, p Policy) bool {
 
 // AfterAttempt moves a unit on from an attempt that did not fail.
 func AfterAttempt(u *state.Unit, result worker.Result) state.Move {
-	m := state.Move{Unit: u.ID}
+	m := state.Move{Unit: u.ID, To: state.Pending}
 	switch result.Outcome {
 	case worker.Passed:
 		m.To = state.Queued
@@ -35,9 +35,11 @@ func AfterAttempt(u *state.Unit, result worker.Result) state.Move {
 			m.To, m.Reason, m.Commit = state.Landed, "the agent changed nothing more", u.Landing
 		}
 	case worker.Refused, worker.Limited, worker.Throttled, worker.Overage, worker.OverBudget:
-		m.To, m.Reason = state.Pending, result.Failure.Reason
-	default:
-		m.To, m.Reason, m.Cause = state.Pending, "interrupted", state.CauseInterrupted
+		m.Reason = result.Failure.Reason
+	case worker.Interrupted, worker.Failed:
+		fallthrough
+	default: // a runner that fails may give no outcome
+		m.Reason, m.Cause = "interrupted", state.CauseInterrupted
 	}
 	if m.To == state.Pending && u.Role() == state.ByHand {
 		return AfterFailure(u, Policy{}, state.Failure{Reason: "`land` was interrupted"}, 0)

@@ -103,6 +103,7 @@ func (s *Setup) Subject(u *state.Unit) string {
 		return "Migrate " + text.Name(u.ID)
 	case state.Story:
 		return fmt.Sprintf("feat: [%s] - %s", text.Name(u.ID), text.Head(text.Line(cmp.Or(u.Title, u.ID)), 200))
+	case state.Loop, state.Before, state.After:
 	}
 	return u.Title
 }

@@ -263,6 +263,6 @@ func (r *Run) tally(u *Unit, to UnitState) {
 		r.Streak++
 	case Unchanged:
 		r.Canary.Unchanged++
-	default:
+	case Pending, Running, Queued, Skipped, Blocked, Abandoned:
 	}
 }

@@ -64,6 +64,7 @@ func (o Origin) describe(f field) string {
 		return f.variable()
 	case File:
 		return f.key + " in " + FileName
+	case Default:
 	}
 	return "default"
 }

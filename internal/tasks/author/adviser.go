@@ -153,6 +153,7 @@ func (a *Adviser) once(ctx context.Context, prompt string, attempt int) (answer 
 		return report.Answer, nil
 	case agent.TimedOut:
 		return "", AgentError{fmt.Errorf("%s; allow it longer with --timeout", report.Reason)}
+	case agent.Failed, agent.OverBudget, agent.Interrupted, agent.Limited, agent.Throttled, agent.Overage, agent.Refused:
 	}
 	return "", AgentError{fmt.Errorf("%s; nothing was written", report.Reason)}
 }
