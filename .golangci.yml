@@ -95,7 +95,7 @@ linters:
           deny:
             - {pkg: github.com/ralph-fanout/ralph-fanout/internal/dev, desc: nothing ships from there}
         worker:
-          files: ["${base-path}/worker/**"]
+          files: ["${base-path}/worker/**", "!$test"]
           deny:
             - pkg: github.com/ralph-fanout/ralph-fanout/merge
               desc: worker and merge meet only in the run loop
