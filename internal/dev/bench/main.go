@@ -74,9 +74,6 @@ func (l *lab) measure(only string) (err error) {
 		}
 		for _, r := range suite.run(l) {
 			met := map[bool]string{true: "yes", false: "**no**"}[r.met]
-			if r.target == "" {
-				met = ""
-			}
 			fmt.Printf("| %s | %s | %s | %s |\n", r.measure, r.target, r.result, met)
 		}
 	}
