@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"slices"
+	"sort"
+	"sync"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
 	"github.com/ralph-fanout/ralph-fanout/internal/sched"
@@ -39,6 +42,16 @@ func (g gitBranch) Look(ctx context.Context, r *state.Run) (_ *sched.Branch, exi
 			changes, _ := repo.Changes(ctx, commit.Parent, id)
 			return git.Paths(changes)
 		}}
+	history := sync.OnceValue(func() []string {
+		ids, _ := g.Commits(ctx, r.Base, tip) // without them, the tip will do
+		return append(slices.DeleteFunc(ids, func(id string) bool { return id == tip }), tip)
+	})
+	b.FirstWith = func(commit string) string {
+		return history()[sort.Search(len(history())-1, func(i int) bool {
+			present, _ := g.queue.Contains(ctx, history()[i], commit)
+			return present
+		})]
+	}
 	since := r.Base
 	if _, unknown := repo.Resolve(ctx, r.Tip); unknown == nil && r.Tip != "" {
 		var added bool

@@ -58,6 +58,10 @@ func (c *commit) content() (changes []*change) {
 	return changes
 }
 
+func (c *commit) contains(other *commit) bool {
+	return !slices.ContainsFunc(other.changes, func(ch *change) bool { return !slices.Contains(c.content(), ch) })
+}
+
 func (c *commit) hasUnit(id string) bool {
 	return slices.ContainsFunc(c.content(), func(ch *change) bool { return ch.unit == id })
 }
@@ -123,7 +127,15 @@ func (p *process) Look(_ context.Context, r *state.Run) (*sched.Branch, bool, er
 	b := &sched.Branch{Tip: tip.id, Rewritten: known == nil || !tip.descendsFrom(known), Reset: known != nil && known.descendsFrom(tip),
 		Contains: func(id string) bool {
 			defer p.lock()()
-			return !slices.ContainsFunc(p.commits[id].changes, func(ch *change) bool { return !slices.Contains(tip.content(), ch) })
+			return tip.contains(p.commits[id])
+		},
+		FirstWith: func(id string) string {
+			defer p.lock()()
+			c := tip
+			for c.parent.contains(p.commits[id]) {
+				c = c.parent
+			}
+			return c.id
 		},
 		Paths: func(id string) []string {
 			defer p.lock()()

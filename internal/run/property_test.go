@@ -118,8 +118,9 @@ type user struct {
 	random *rand.Rand
 	// meddled says that they have done so since the latest session began.
 	meddled bool
-	// broke and squashed say that they have ever done that to the branch.
-	broke, squashed bool
+	// broke says that they have ever made the branch red, and squashed is their latest squash.
+	broke    bool
+	squashed *commit
 }
 
 // finishRun gives commands until the run is finished, with one retry of what failed.
@@ -180,7 +181,7 @@ func (u *user) answerPause(command sched.Command) {
 		state.PausePending:   command == sched.Retry,
 		state.PauseBaseline:  u.broke || u.flaky > 0,
 		state.PauseAudit:     u.broke,
-		state.PauseSquashed:  u.squashed,
+		state.PauseSquashed:  u.squashed != nil,
 		state.PauseStopped:   u.meddled,
 	}
 	if !caused[r.Reason] {
@@ -215,7 +216,7 @@ func (u *user) meddle(ctx context.Context, random *rand.Rand) {
 			ch := &change{paths: []string{pick(random, "mine.go", sharedFiles[0])}, red: action == 5}
 			u.tip, u.broke = u.commit(u.tip, "", ch), u.broke || ch.red
 		case len(history) == 0:
-		case action == 6 && !u.squashed:
+		case action == 6:
 			u.resetTo(pick(random, history...).parent)
 		case action == 7:
 			u.resetTo(nil)
@@ -241,7 +242,7 @@ func (u *user) squash() {
 	u.checkNothingLandedTwice()
 	squashed := u.commit(u.base, "", u.tip.content()...)
 	squashed.lastEdit, squashed.red = u.tip.lastEdit, u.tip.red
-	u.tip, u.squashed = squashed, true
+	u.tip, u.squashed = squashed, squashed
 }
 
 func (w *world) checkNothingLandedTwice() {
@@ -257,13 +258,16 @@ func (w *world) checkNothingLandedTwice() {
 // checkFinished compares the journal with the branch and the receipts.
 func (u *user) checkFinished() {
 	r := u.stored
-	// A run with nothing left to do does not ask about a squash, and so does not follow it.
-	follows := r.Tip == u.head().id || u.squashed
-	if r.State != state.Finished || r.Count(state.Pending, state.Running, state.Queued)+len(r.Reserving) > 0 || !follows {
-		u.t.Errorf("ended as %+v at %s with %d pending; the branch is at %s", r.Stop, r.Tip, r.Count(state.Pending), u.head().id)
+	// A run with nothing left to do does not ask about a new squash, and so does not follow it.
+	tip := u.head()
+	if u.squashed != nil && !u.commits[r.Tip].descendsFrom(u.squashed) {
+		tip = u.commits[r.Tip]
+	}
+	if r.State != state.Finished || r.Count(state.Pending, state.Running, state.Queued)+len(r.Reserving) > 0 || r.Tip != tip.id {
+		u.t.Errorf("ended as %+v at %s with %d pending; the branch is at %s", r.Stop, r.Tip, r.Count(state.Pending), tip.id)
 	}
 	for _, unit := range r.Units {
-		if on := u.head().hasUnit(unit.ID); on != (unit.State == state.Landed) {
+		if on := tip.hasUnit(unit.ID); on != (unit.State == state.Landed) {
 			u.t.Errorf("%s is %s; its work is on the branch: %t", unit.ID, unit.State, on)
 		}
 	}

@@ -19,6 +19,8 @@ type Branch struct {
 	// Contains reports whether Tip has the changes of a commit, and Paths are those that a commit changes.
 	Contains func(commit string) bool
 	Paths    func(commit string) []string
+	// FirstWith returns the commit in Tip's history that brought the changes of one which it Contains.
+	FirstWith func(commit string) string
 }
 
 // FollowBranch brings the run in line with git, which is the truth about what has landed. Units whose
@@ -27,13 +29,14 @@ func FollowBranch(r *state.Run, b Branch, acceptSquash bool) (events []state.Eve
 	commits := map[string]string{}
 	maps.Copy(commits, b.Landings)
 	if b.Rewritten {
-		ids := squashed(b, slices.DeleteFunc(r.In(state.Landed), func(u *state.Unit) bool { return commits[u.ID] != "" }))
-		if len(ids) > 0 && !acceptSquash {
+		ids, foundBy := squashed(b, slices.DeleteFunc(r.In(state.Landed), func(u *state.Unit) bool { return commits[u.ID] != "" }))
+		// A squash that the user has accepted before is not asked about again.
+		if !acceptSquash && slices.ContainsFunc(ids, func(id string) bool { return b.FirstWith(foundBy[id]) != r.Unit(id).Commit }) {
 			return nil, "", paused(state.PauseSquashed, fmt.Sprintf(
 				"%s has the changes of %s, but no longer our Ralph-Unit trailers: it was squashed or reworded.", r.Branch, text.List(ids)))
 		}
 		for _, id := range ids {
-			commits[id] = b.Tip
+			commits[id] = b.FirstWith(foundBy[id]) // not the tip, which the user may yet amend or drop
 		}
 	}
 	dropped := 0
@@ -41,7 +44,7 @@ func FollowBranch(r *state.Run, b Branch, acceptSquash bool) (events []state.Eve
 		if b.Rewritten && u.State != state.Landed && u.Landing != "" && u.Landing != commits[u.ID] {
 			now := state.Landing{Unit: u.ID, Commit: commits[u.ID]}
 			if now.Commit == "" && b.Contains(u.Landing) {
-				now.Commit = b.Tip // squashed
+				now.Commit = b.FirstWith(u.Landing) // squashed
 			}
 			events = append(events, state.Event{Shifted: &now})
 		}
@@ -62,24 +65,27 @@ func FollowBranch(r *state.Run, b Branch, acceptSquash bool) (events []state.Eve
 	return append(events, state.Event{Tip: b.Tip, Reset: b.Reset}), warning, nil
 }
 
-// squashed returns those of the landed units whose changes the branch has.
-func squashed(b Branch, units []*state.Unit) []string {
+// squashed returns those of the landed units whose changes the branch has, and for each the commit whose changes show that.
+func squashed(b Branch, units []*state.Unit) (ids []string, foundBy map[string]string) {
 	slices.SortStableFunc(units, func(a, b *state.Unit) int { return a.Since.Compare(b.Since) })
-	var ids []string
-	later := map[string]bool{}
+	foundBy, later := map[string]string{}, map[string]string{}
 	for _, u := range slices.Backward(units) {
 		// A commit that git has since pruned has no paths, and counts as dropped.
 		paths := b.Paths(u.Commit)
-		// A unit whose lines a later one changed again cannot be found, so it goes with the later.
-		if len(paths) > 0 && b.Contains(u.Commit) || slices.ContainsFunc(paths, func(path string) bool { return later[path] }) {
-			ids = append(ids, u.ID)
-			for _, path := range paths {
-				later[path] = true
-			}
+		if len(paths) > 0 && b.Contains(u.Commit) {
+			foundBy[u.ID] = u.Commit
+		} else if i := slices.IndexFunc(paths, func(path string) bool { return later[path] != "" }); i >= 0 {
+			foundBy[u.ID] = later[paths[i]] // a unit whose lines a later one changed again cannot be found, so it goes with the later
+		} else {
+			continue
+		}
+		ids = append(ids, u.ID)
+		for _, path := range paths {
+			later[path] = foundBy[u.ID]
 		}
 	}
 	slices.Reverse(ids)
-	return ids
+	return ids, foundBy
 }
 
 // MayHaveLanded returns the units that are new to the journal and perhaps not

@@ -40,6 +40,12 @@ func TestFollowBranch(t *testing.T) {
 		r := filesRun("a b c", "", landing("a"), landing("b"))
 		b := Branch{Tip: "new", Rewritten: tt.rewritten, Landings: map[string]string{},
 			Contains: func(commit string) bool { return slices.Contains(strings.Fields(tt.changes), commit) },
+			FirstWith: func(commit string) string {
+				if !slices.Contains(strings.Fields(tt.changes), commit) {
+					t.Errorf("%s: looked for what brought %s, which the branch lacks", tt.name, commit)
+				}
+				return "squash"
+			},
 			Paths: func(commit string) []string {
 				if tt.samePath {
 					return []string{"shared"}
