@@ -38,7 +38,9 @@ func newWorld(t *testing.T, s scenario, tools string) *world {
 	w := &world{scenario: s, t: t, work: work, repo: filepath.Join(work, "repo")}
 	model, err := filepath.Abs(filepath.Join("..", "..", "testdata", "bin", "scripted-claude"))
 	w.must(err)
-	w.must(txtar.Write(txtar.Parse([]byte(s.files+"-- .gitconfig --\n[user]\nname = test\nemail = test@example.com\n")), work))
+	// Each gate fails on the file that the proof breaks, which is no agent's work.
+	files := strings.Replace(s.files, "-- gate --\n", "-- gate --\n! grep -rqs 'broke this file' src || exit 1\n", 1)
+	w.must(txtar.Write(txtar.Parse([]byte(files+"-- .gitconfig --\n[user]\nname = test\nemail = test@example.com\n")), work))
 	bin, product := filepath.Join(work, "bin"), filepath.SplitList(os.Getenv("PATH"))[0]
 	w.must(errors.Join(os.Mkdir(bin, 0o755), os.Symlink(model, filepath.Join(bin, "claude"))))
 	w.env = []string{"HOME=" + work, "WORK=" + work, "TMPDIR=" + work, "PATH=" + bin + ":" + product + ":" + tools, "GIT_CONFIG_NOSYSTEM=1", raceOptions}
@@ -145,9 +147,7 @@ func (w *world) check() {
 	w.equal("the branch's files", strings.Join(strings.Fields(w.sh("git grep . "+crashBranch+" -- src | cut -d: -f2- | sort")), " "), w.tree)
 	w.equal("the checkout", w.sh("git status --porcelain"), w.status)
 	w.equal("litter", w.sh(`find .git -name '*.lock' ! -name worktrees.lock ! -path '.git/worktrees/*' -o -path '.git/ralph-fanout/tmp/*'`), "")
-	w.equal("warnings", slices.DeleteFunc(regexp.MustCompile(`(?m)^warning:.*`).FindAllString(w.output, -1), func(warning string) bool {
-		return strings.Contains(warning, "Nothing reads") // true of these gates
-	}), []string{})
+	w.equal("warnings", regexp.MustCompile(`(?m)^warning:.*`).FindAllString(w.output, -1), []string{})
 	w.sh("ralph-fanout clean " + w.clean)
 	w.equal("left by clean", w.sh("git for-each-ref refs/ralph-fanout; git worktree list | sed 1d; find .git $HOME -path '*/ralph-fanout/*'"), "")
 }
