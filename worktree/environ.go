@@ -56,6 +56,14 @@ func isThere(dir, name string) bool {
 // envDir holds the slot's overlays on the user's Python environments. In the worktree, linters would read them.
 func (s *Slot) envDir() string { return s.dir + ".env" }
 
+// Overlays lists the folders outside the worktree that commands in it install packages into.
+func (s *Slot) Overlays() []string {
+	if s.lease == nil || !isThere(s.envDir(), ".") {
+		return nil
+	}
+	return []string{s.envDir()}
+}
+
 // envName is envDir as seen from the worktree.
 func (s *Slot) envName() string { return "../" + filepath.Base(s.envDir()) + "/" }
 

@@ -26,6 +26,8 @@ type sources struct {
 	modules []string
 	head    string
 	files   []string
+	// agentFiles are for the worktrees of agents alone.
+	agentFiles []string
 
 	untracked map[string]bool
 	// variables are those of our environment that point into it.
@@ -95,12 +97,16 @@ func (p *Pool) findSources(ctx context.Context) (sources, error) {
 			found.files = append(found.files, name)
 		}
 	}
+	found.agentFiles = slices.DeleteFunc(deps.AgentFiles(p.repo.Root, untracked), func(name string) bool { return within(chosen, name) })
 	return found, nil
 }
 
 // copyFiles brings a worktree that an earlier run left in line with what the checkout now has to give.
 func (s *Slot) copyFiles(ctx context.Context, from sources) error {
 	lease := s.lease
+	if s.role == Work {
+		from.files = slices.Concat(from.files, from.agentFiles)
+	}
 	for _, name := range lease.Copied {
 		if i := slices.Index(lease.Provided, name); i >= 0 && !slices.Contains(from.files, name) && !s.tracks(ctx, name) {
 			if err := git.RemoveAll(filepath.Join(s.dir, name)); err != nil {
