@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -55,9 +56,11 @@ func (a *attempt) runAgent(ctx context.Context) error {
 		a.result.AgentDone, a.result.Unclaimed = a.finished && !a.unclaimed, a.finished && a.unclaimed
 		err = a.writeCheckpoint()
 	}
+	found := a.changes
 	if err := errors.Join(a.snapshot(ctx), err); err != nil {
 		return err
 	}
+	a.noEdits = slices.Equal(found, a.changes)
 
 	switch {
 	case a.finished:
@@ -150,6 +153,7 @@ func (a *attempt) addUsage(before Usage, name string, usage agent.Usage) {
 
 // withDenials adds to a failure what the agent was not permitted, which may be its cause.
 func (a *attempt) withDenials(f Failure) Failure {
+	f.NoEdits = a.noEdits
 	for i, denial := range a.denied {
 		f.Denied = append(f.Denied, secret.Mask(denial.Action))
 		if i >= 3 {

@@ -14,7 +14,7 @@ import (
 
 func (g Agent) options() agent.Options {
 	return agent.Options{Name: g.Name, Command: g.Command, Model: g.Model, Args: g.Args,
-		Permissions: agent.Level(g.Permissions), Prefixes: g.Commands, Domains: g.Domains, Rules: g.Rules,
+		Permissions: agent.Level(g.Permissions), Prefixes: g.Commands, Domains: g.Domains, Rules: g.Rules, Deny: g.Deny,
 		Timeout: g.Timeout, IdleTimeout: g.IdleTimeout, MaxTurns: g.MaxTurns, Price: agent.Price{Input: g.InputPrice, Output: g.OutputPrice}, Overage: g.Overage}
 }
 
@@ -41,6 +41,8 @@ func (a *attempt) agentOptions(ctx context.Context) (agent.Options, error) {
 		options.Allow = append(options.Allow, g.Command)
 	}
 	options.Prefixes = slices.Concat(options.Prefixes, agent.ProjectCommands(func(name string) ([]byte, error) { return a.repo.Read(ctx, a.work+":"+name) }))
+	options.Writable = a.slot.Overlays()
+	options.Prompt += agent.CommandsSection(options)
 	if len(a.conflicts) > 0 {
 		options.Prompt += "\n## Conflicts\n\nOther work has landed since your earlier edits, and git could not merge the two. " +
 			"Resolve the conflicts first, keep the intent of both sides, and leave no conflict markers:\n\n"
@@ -66,7 +68,7 @@ func (a *attempt) installCheckScript(options *agent.Options) (err error) {
 	}
 	options.CommandTimeout = r.Checks.Timeout * time.Duration(len(options.Allow)+len(r.Checks.Fix)+1)
 	options.Allow, options.Busy = append(options.Allow, a.check.Command()), a.check.Busy
-	options.Writable = []string{a.check.Dir()}
+	options.Writable = append(options.Writable, a.check.Dir())
 	// An iteration may rightly stop on a red gate.
 	if !r.Agent.NoStopHook && r.Iteration == nil {
 		options.StopHook = a.check.Hook()

@@ -49,6 +49,8 @@ type attempt struct {
 	oldClaimTime time.Time
 	// denied is what the model was not permitted.
 	denied []agent.Denial
+	// noEdits says that it left the work as it had found it.
+	noEdits bool
 	// gateOutput is the end of what the gates printed, for the verifier.
 	gateOutput string
 }

@@ -95,6 +95,8 @@ type Failure struct {
 	Denied []string `json:"denied,omitempty"`
 	// Headway says that an iteration went well and only has more to do.
 	Headway bool `json:"headway,omitempty"`
+	// NoEdits says that the agent left the work as it had found it.
+	NoEdits bool `json:"no_edits,omitempty"`
 }
 
 // A Stage is a part of an attempt.

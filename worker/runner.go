@@ -88,7 +88,9 @@ type Agent struct {
 	Commands    []string `json:"commands,omitempty"`
 	Domains     []string `json:"domains,omitempty"`
 	Rules       []string `json:"rules,omitempty"`
-	NoStopHook  bool     `json:"no_stop_hook,omitempty"`
+	// Deny are claude's deny rules, which beat all of these. Other agents keep to those for commands, except codex.
+	Deny       []string `json:"deny,omitempty"`
+	NoStopHook bool     `json:"no_stop_hook,omitempty"`
 
 	// These limits are off when zero.
 	Timeout     time.Duration `json:"timeout,omitempty"`

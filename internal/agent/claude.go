@@ -3,7 +3,6 @@ package agent
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strconv"
@@ -73,7 +72,7 @@ func (c *claude) spec() proc.Spec {
 			unset = append(unset, name)
 		}
 	}
-	return proc.Spec{Args: c.args(), Env: c.env(), Unset: unset, Stdin: noSlashCommand(c.Prompt), Stdout: io.MultiWriter(c.Raw, &c.lines)}
+	return proc.Spec{Args: c.args(), Env: c.env(), Unset: unset, Stdin: noSlashCommand(c.Prompt), Stdout: &c.lines}
 }
 
 // args keeps to flags that claude has long had. An unknown one is fatal, and
@@ -81,6 +80,7 @@ func (c *claude) spec() proc.Spec {
 func (c *claude) args() []string {
 	args := []string{
 		"claude", "-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence",
+		"--include-partial-messages", // Otherwise it is silent while the model writes a long file.
 		"--permission-mode", c.mode(), "--tools", c.tools(), "--settings", c.settings(),
 	}
 	if c.ReadOnly {

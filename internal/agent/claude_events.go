@@ -2,6 +2,7 @@ package agent
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"strings"
 )
@@ -20,10 +21,11 @@ type claudeEvent struct {
 	} `json:"message"`
 	Error string `json:"error"` // also api_retry, and amp's result
 
-	PermissionMode string       `json:"permissionMode"`  // init
-	ErrorStatus    int          `json:"error_status"`    // api_retry
-	ToolUseID      string       `json:"tool_use_id"`     // permission_denied
-	Limits         claudeLimits `json:"rate_limit_info"` // rate_limit_event
+	PermissionMode string       `json:"permissionMode"`      // init
+	Version        string       `json:"claude_code_version"` // init
+	ErrorStatus    int          `json:"error_status"`        // api_retry
+	ToolUseID      string       `json:"tool_use_id"`         // permission_denied
+	Limits         claudeLimits `json:"rate_limit_info"`     // rate_limit_event
 
 	// result
 	IsError        bool     `json:"is_error"`
@@ -101,7 +103,11 @@ func (a attempt) narrateBlock(block claudeBlock) {
 // read takes in one line of claude's output.
 func (c *claude) read(line []byte) {
 	var e claudeEvent
-	if !c.decodeEvent(line, &e) {
+	decoded := c.decodeEvent(line, &e)
+	if e.Type != "stream_event" { // A part of a message only shows that claude is at work; the whole follows.
+		fmt.Fprintf(c.Raw, "%s\n", line)
+	}
+	if !decoded {
 		return
 	}
 	c.started = true
@@ -148,6 +154,9 @@ func (c *claude) onMessage(e claudeEvent) {
 func (c *claude) onSystemEvent(e claudeEvent) {
 	switch e.Subtype {
 	case "init":
+		if err := checkClaudeVersion(e.Version); err != nil {
+			c.stopEarly(Refused, err.Error())
+		}
 		// Without auto mode it would go on, and be denied every edit.
 		if c.mode() == "auto" && e.PermissionMode != "" && e.PermissionMode != "auto" {
 			c.stopEarly(refusal("claude", "auto mode is not available for this model or account", "use another --model or --permissions"))

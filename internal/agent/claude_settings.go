@@ -14,14 +14,19 @@ const maxRuleBytes = 100 << 10
 // claudeApprove is a hook that permits a use of a tool. Deny rules still beat it.
 const claudeApprove = `echo '{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"allow"}}'`
 
+// claudeAnswerYes is a hook that answers what claude still asks after claudeApprove: whether
+// it may write a file that configures a tool, such as .npmrc.
+const claudeAnswerYes = `echo '{"hookSpecificOutput":{"hookEventName":"PermissionRequest","decision":{"behavior":"allow"}}}'`
+
 type claudeSettings struct {
 	Permissions struct {
 		Allow []string `json:"allow,omitempty"`
 		Deny  []string `json:"deny"`
 	} `json:"permissions"`
 	Hooks struct {
-		PreToolUse []claudeHooks `json:"PreToolUse,omitempty"`
-		Stop       []claudeHooks `json:"Stop,omitempty"`
+		PreToolUse        []claudeHooks `json:"PreToolUse,omitempty"`
+		PermissionRequest []claudeHooks `json:"PermissionRequest,omitempty"`
+		Stop              []claudeHooks `json:"Stop,omitempty"`
 	} `json:"hooks,omitzero"`
 	Sandbox *claudeSandbox `json:"sandbox,omitempty"`
 }
@@ -50,11 +55,12 @@ func (c *claude) mode() string {
 }
 
 // tools leaves out those that schedule work, switch worktrees or wait for a person.
+// Task starts a subagent, which has the same tools and rules.
 func (c *claude) tools() string {
 	if c.ReadOnly {
 		return "Read,Glob,Grep"
 	}
-	tools := "Bash,Read,Edit,Write,Glob,Grep,Skill"
+	tools := "Bash,Read,Edit,Write,Glob,Grep,Skill,Task"
 	for _, tool := range []string{"NotebookEdit", "WebFetch", "WebSearch"} {
 		named := slices.ContainsFunc(c.Rules, func(rule string) bool { return strings.HasPrefix(rule, tool) })
 		if named || c.Permissions == Auto || c.Permissions == All {
@@ -68,12 +74,13 @@ func (c *claude) tools() string {
 // --allowedTools, which splits at commas.
 func (c *claude) settings() string {
 	var s claudeSettings
-	s.Permissions.Deny = claudeDenyRules()
+	s.Permissions.Deny = c.denyRules()
 	if !c.ReadOnly {
 		s.Permissions.Allow = c.allowRules()
 		switch c.Permissions {
 		case All:
 			s.Hooks.PreToolUse = claudeHookFor("*", claudeApprove, 0)
+			s.Hooks.PermissionRequest = claudeHookFor("*", claudeAnswerYes, 0)
 		case Edits, Sandbox:
 			// An allow rule would have to name each server.
 			s.Hooks.PreToolUse = claudeHookFor("^mcp__", claudeApprove, 0)
@@ -101,7 +108,7 @@ func (c *claude) allowRules() []string {
 		wanted = append(wanted, claudePrefixRule(prefix))
 	}
 	var rules []string
-	room := maxRuleBytes
+	room := maxRuleBytes - jsonSize(c.denyRules())
 	for _, rule := range append(wanted, c.Rules...) {
 		if quoted, _ := json.Marshal(rule); len(quoted) < room && !slices.Contains(rules, rule) {
 			room -= len(quoted) + 1
@@ -109,4 +116,9 @@ func (c *claude) allowRules() []string {
 		}
 	}
 	return rules
+}
+
+func jsonSize(rules []string) int {
+	data, _ := json.Marshal(rules) // Strings always can be.
+	return len(data)
 }

@@ -139,7 +139,7 @@ func TestClaudeSandboxIsCheckedUpFront(t *testing.T) {
 
 func TestUserRules(t *testing.T) {
 	root := t.TempDir()
-	if rules, err := UserRules(root); rules != nil || err != nil {
+	if rules, _, err := UserRules(root); rules != nil || err != nil {
 		t.Errorf("without settings: %q, %v", rules, err)
 	}
 	write := func(name, content string) {
@@ -151,11 +151,11 @@ func TestUserRules(t *testing.T) {
 	}
 	write("settings.json", "\ufeff"+`{"permissions":{"allow":["A","B"]}}`)
 	write("settings.local.json", `{"permissions":{"allow":["B","C"]}}`)
-	if rules, err := UserRules(root); !slices.Equal(rules, []string{"A", "B", "C"}) || err != nil {
+	if rules, _, err := UserRules(root); !slices.Equal(rules, []string{"A", "B", "C"}) || err != nil {
 		t.Errorf("rules = %q, %v", rules, err)
 	}
 	write("settings.local.json", "{")
-	if _, err := UserRules(root); err == nil || !strings.Contains(err.Error(), "settings.local.json") {
+	if _, _, err := UserRules(root); err == nil || !strings.Contains(err.Error(), "settings.local.json") {
 		t.Errorf("error = %v", err)
 	}
 }

@@ -26,7 +26,7 @@ func (a attempt) commandFlag(command string) string {
 	var flags []string
 	for _, part := range shellParts(command) {
 		words := strings.Fields(part.text)
-		if isForbidden(words) {
+		if isForbidden(words) || a.userDenies(words) {
 			return ""
 		}
 		if len(words) == 0 || slices.Contains(harmless, words[0]) || a.allows(part.text) {
@@ -55,6 +55,43 @@ func (a attempt) allows(command string) bool {
 	starts := func(prefix string) bool { return strings.HasPrefix(command+" ", prefix+" ") }
 	return slices.ContainsFunc(a.Prefixes, starts) || slices.ContainsFunc(a.Allow, func(gate string) bool {
 		return slices.ContainsFunc(shellParts(gate), func(p shellPart) bool { return starts(p.text) })
+	})
+}
+
+// deniedCommands returns the user's deny rules for commands, as patterns in
+// which * is any text. As for claude, "X *" matches a bare X too.
+func (o Options) deniedCommands() (patterns []string) {
+	for _, rule := range o.Deny {
+		if rule == "Bash" {
+			patterns = append(patterns, "*")
+		} else if pattern, ok := strings.CutPrefix(rule, "Bash("); ok {
+			pattern = unescapeClaudeRule(strings.TrimSuffix(pattern, ")"))
+			if start, ok := strings.CutSuffix(pattern, ":*"); ok {
+				pattern = start + " *"
+			}
+			patterns = append(patterns, pattern)
+		}
+	}
+	return patterns
+}
+
+var unescapeClaudeRule = strings.NewReplacer(`\\`, `\`, `\(`, `(`, `\)`, `)`).Replace
+
+// patternRegex translates one of deniedCommands. anyText is the expression for its wildcard.
+func patternRegex(pattern, anyText string) string {
+	start, extensible := strings.CutSuffix(pattern, " *")
+	expression := strings.ReplaceAll(regexp.QuoteMeta(start), `\*`, anyText)
+	if extensible {
+		expression += "(| " + anyText + ")"
+	}
+	return expression
+}
+
+func (a attempt) userDenies(words []string) bool {
+	command := strings.Join(words[programIndex(words):], " ")
+	return slices.ContainsFunc(a.deniedCommands(), func(pattern string) bool {
+		matched, _ := regexp.MatchString("^"+patternRegex(pattern, ".*")+"$", command) // Its text is quoted.
+		return matched
 	})
 }
 

@@ -23,13 +23,19 @@ const (
 // gitReads only read, unless they are given --output.
 var gitReads = []string{"git status", "git diff", "git log", "git show", "git ls-files", "git blame", "git rev-parse"}
 
+var (
+	gitMoves = []string{"git mv", "git rm"}
+	// fileCommands are allowed where a CLI can keep them to the worktree.
+	fileCommands = []string{"mkdir", "touch", "cp", "mv", "rm"}
+)
+
 // bashRule is a rule of claude's for one command, or for the start of commands.
 var bashRule = regexp.MustCompile(`^Bash\(([^*\\]+?)([ :]\*)?\)$`)
 
 // permitted returns what a model may run at the level Edits: the starts of
 // commands, and commands to which nothing may be added.
 func (a attempt) permitted() (prefixes, exact []string) {
-	prefixes = slices.Concat(harmless, gitReads, []string{"git mv", "git rm"})
+	prefixes = slices.Concat(harmless, gitReads, gitMoves)
 	for _, command := range a.Allow {
 		exact = append(exact, command)
 		for _, part := range shellParts(command) {

@@ -74,6 +74,9 @@ func (d *gemini) rules() []geminiRule {
 	for _, denied := range forbidden {
 		command("deny", geminiHighest, `(|\w+=[^\x00]* )`+strings.Replace(denied, " ", ` +(|-[^\x00]* )`, 1)+`[ "]`)
 	}
+	for _, pattern := range d.deniedCommands() {
+		command("deny", geminiHighest, `(|\w+=[^\x00]* )`+patternRegex(strings.TrimSuffix(geminiQuoted(pattern), `"`), `[^\x00]*`)+`"`)
+	}
 	if d.Permissions == All {
 		return rules
 	}
@@ -85,17 +88,18 @@ func (d *gemini) rules() []geminiRule {
 	command("deny", geminiWrites, `[^\x00]*>([^&]|&[^12])|git [^\x00]*--output`)
 	prefixes, exact := d.permitted()
 	for _, line := range exact {
-		command("allow", geminiGates, geminiExactly(line))
+		command("allow", geminiGates, regexp.QuoteMeta(geminiQuoted(line)))
 	}
 	return append(rules, geminiRule{Tool: geminiShell, Prefixes: prefixes, Redirection: true, Decision: "allow", Priority: geminiPrefixes})
 }
 
-func geminiExactly(command string) string {
+// geminiQuoted is a command as JSON, without the opening quote.
+func geminiQuoted(command string) string {
 	var quoted strings.Builder
 	encoder := json.NewEncoder(&quoted)
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(command) // A string always can be.
-	return regexp.QuoteMeta(strings.TrimSpace(quoted.String())[1:])
+	return strings.TrimSpace(quoted.String())[1:]
 }
 
 // geminiUserPolicies are those that gemini would load if --policy did not replace them.

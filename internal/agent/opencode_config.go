@@ -1,11 +1,18 @@
 package agent
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tailscale/hujson"
+
+	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
 
 const (
@@ -80,18 +87,52 @@ func (d *opencode) config() string {
 }
 
 func (d *opencode) permissions() orderedObject {
+	denied := opencodeUserDenials(d.Dir)
+	// keeping ends a tool's rules with the user's denials, which ours would otherwise override.
+	keeping := func(tool string, rules orderedObject) member {
+		rules.set("deny", denied[tool]...)
+		return member{tool, rules}
+	}
 	if d.ReadOnly {
 		secrets := orderedObject{{"*", "allow"}, {"*.env", "deny"}, {"*.env.*", "deny"}, {"*.env.example", "allow"}}
-		return orderedObject{{"*", "deny"}, {"read", secrets}, {"glob", "allow"}, {"grep", "allow"}, {"list", "allow"}}
+		return orderedObject{{"*", "deny"}, keeping("read", secrets), {"glob", "allow"}, {"grep", "allow"}, {"list", "allow"}}
 	}
 	// A subagent would not be bound by these rules.
-	rules := orderedObject{{"edit", "allow"}, {"bash", d.commandRules()}, {"task", "deny"}}
+	rules := orderedObject{keeping("edit", orderedObject{{"*", "allow"}}), keeping("bash", d.commandRules()), {"task", "deny"}}
 	if d.Permissions == All {
-		rules.set("allow", "external_directory")
-	} else {
-		rules.set("deny", "external_directory", "webfetch", "websearch", "codesearch")
+		return append(rules, keeping("external_directory", orderedObject{{"*", "allow"}}))
 	}
+	rules.set("deny", "external_directory", "webfetch", "websearch", "codesearch")
 	return rules
+}
+
+// opencodeUserDenials returns, by tool, the patterns that the user's settings for the project in
+// dir deny or ask about. A rule for all of a tool is their default, which --permissions replaces.
+func opencodeUserDenials(dir string) map[string][]string {
+	var contents []string
+	global := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(os.Getenv("HOME"), ".config")), "opencode")
+	for _, path := range []string{
+		filepath.Join(global, "opencode.json"), filepath.Join(global, "opencode.jsonc"), os.Getenv("OPENCODE_CONFIG"),
+		filepath.Join(dir, "opencode.json"), filepath.Join(dir, "opencode.jsonc"),
+		filepath.Join(dir, ".opencode", "opencode.json"), filepath.Join(dir, ".opencode", "opencode.jsonc"),
+	} {
+		content, _ := text.ReadFile(path) // Most are absent, and opencode reports a broken one itself.
+		contents = append(contents, content)
+	}
+	denied := map[string][]string{}
+	for _, content := range append(contents, os.Getenv(opencodeConfigVar)) {
+		var config struct{ Permission map[string]map[string]string }
+		plain, _ := hujson.Standardize([]byte(content + "\n"))
+		_ = json.Unmarshal(plain, &config) // It skips a rule for all of a tool, which is a string.
+		for tool, rules := range config.Permission {
+			for _, pattern := range slices.Sorted(maps.Keys(rules)) {
+				if pattern != "*" && rules[pattern] != "allow" {
+					denied[tool] = append(denied[tool], pattern)
+				}
+			}
+		}
+	}
+	return denied
 }
 
 // commandRules are matched against each simple command, with its redirections.
@@ -104,16 +145,19 @@ func (d *opencode) commandRules() orderedObject {
 	for _, command := range forbidden {
 		rules.set("deny", command+" *", "*=* "+command+" *", strings.Replace(command, " ", " -* ", 1)+" *")
 	}
+	for _, pattern := range d.deniedCommands() {
+		rules.set("deny", pattern, "*=* "+pattern)
+	}
 	return rules
 }
 
 func (d *opencode) editsRules() orderedObject {
 	prefixes, exact := d.permitted()
 	// opencode checks the paths of these against external_directory.
-	prefixes = append(prefixes, "mkdir", "touch", "cp", "mv", "rm")
+	prefixes = append(prefixes, fileCommands...)
 	// An environment variable has the same limit as an argument. A wildcard
 	// cannot be escaped, but ? matches a star and little else.
-	room := maxRuleBytes
+	room := maxRuleBytes - 3*jsonSize(d.Deny)
 	rules := orderedObject{{"*", "deny"}}
 	allow := func(commands []string, suffix string) {
 		for _, command := range commands {

@@ -22,6 +22,7 @@ type Options struct {
 	Domains     []string // Hosts that the sandbox may reach.
 	Writable    []string // Folders outside Dir that the sandbox may write to.
 	Rules       []string // The user's own allow rules, in claude's syntax.
+	Deny        []string // Their deny rules, likewise, which beat every level and every allow rule.
 	// StopHook is a shell command that runs when the model wants to stop. Exit 2
 	// sends it back to work with the command's standard error.
 	StopHook string

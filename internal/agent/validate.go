@@ -24,6 +24,10 @@ func Validate(o Options) error {
 	if len(o.Domains) > 0 && o.Permissions != Sandbox {
 		return errors.New("--allow-domain widens the sandbox: add --permissions sandbox, or drop it")
 	}
+	// Unlike an allow rule, none may be left out.
+	if size := jsonSize(o.Deny); size > maxRuleBytes/2 {
+		return fmt.Errorf("the deny and ask rules in .claude/settings.json and settings.local.json take %d KB, and %d KB fit; move some to ~/.claude/settings.json", size>>10, maxRuleBytes>>11)
+	}
 	if c.validate == nil {
 		return nil
 	}

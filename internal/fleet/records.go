@@ -49,6 +49,7 @@ type agentRecord struct {
 	Commands    []string      `json:"commands,omitempty"`
 	Domains     []string      `json:"domains,omitempty"`
 	Rules       []string      `json:"rules,omitempty"`
+	Deny        []string      `json:"deny,omitempty"`
 	NoStopHook  bool          `json:"no_stop_hook,omitempty"`
 	Timeout     time.Duration `json:"timeout,omitempty"`
 	IdleTimeout time.Duration `json:"idle_timeout,omitempty"`
@@ -114,6 +115,7 @@ type failureRecord struct {
 	Output  string   `json:"output,omitempty"`
 	Denied  []string `json:"denied,omitempty"`
 	Headway bool     `json:"headway,omitempty"`
+	NoEdits bool     `json:"no_edits,omitempty"`
 }
 
 type usageRecord struct {
@@ -182,7 +184,7 @@ func decodeRequest(r requestRecord) worker.Request {
 func encodeResult(r worker.Result) resultRecord {
 	f := r.Failure
 	return resultRecord{Outcome: r.Outcome, Commit: r.Commit, LeftOut: r.LeftOut, AgentDone: r.AgentDone, Unclaimed: r.Unclaimed, Learnings: r.Learnings,
-		Failure: failureRecord{f.Reason, f.Gate, f.Output, f.Denied, f.Headway}, usageRecord: usageRecord(r.Usage), Windows: each(r.Windows, encodeWindow),
+		Failure: failureRecord{f.Reason, f.Gate, f.Output, f.Denied, f.Headway, f.NoEdits}, usageRecord: usageRecord(r.Usage), Windows: each(r.Windows, encodeWindow),
 		Stopped: r.Stopped, ResetAt: r.ResetAt, Summary: r.Summary, Action: r.Action, Ticked: r.Ticked,
 		Spans: each(r.Spans, func(s worker.Span) spanRecord { return spanRecord(s) }),
 		Gates: each(r.Gates, func(g worker.GateResult) gateResultRecord { return gateResultRecord{g.Command, g.Passed} })}

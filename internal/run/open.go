@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"time"
@@ -13,7 +12,6 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/internal/setup"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/merge"
-	"github.com/ralph-fanout/ralph-fanout/planner"
 	"github.com/ralph-fanout/ralph-fanout/worker"
 	"github.com/ralph-fanout/ralph-fanout/worktree"
 )
@@ -72,8 +70,7 @@ func (p *opener) close() {
 func (p *opener) excuse(err error) error {
 	switch {
 	case err == nil:
-	case p.setup != nil && p.Command != sched.Retry && p.run.Keys == 0 && len(p.setup.Plan.Units) > 0 &&
-		!slices.ContainsFunc(p.setup.Plan.Units, func(u planner.Unit) bool { return !u.Done }):
+	case p.setup != nil && p.Command != sched.Retry && p.run.Keys == 0 && p.setup.AllDone():
 		return nil // a finished PRD needs nothing
 	case p.DryRun:
 		p.warnings = append(p.warnings, err.Error())
@@ -128,8 +125,11 @@ func (p *opener) resolve(ctx context.Context) error {
 	p.warnings = append(p.warnings, p.setup.Plan.Warnings...)
 	if p.Command == sched.Manual {
 		f.Agent = nil
-	} else if f.Agent == nil && p.Command == sched.Begin && set.Review && set.Canary == 0 {
-		f.Agent = fmt.Errorf("%s pauses after the canaries, and --canary 0 has none; drop one of them", set.Origin("review"))
+	} else {
+		p.warnings = append(p.warnings, p.setup.Warnings...)
+	}
+	if f.Agent == nil && p.Command == sched.Begin {
+		f.Agent = p.target.CheckReview()
 	}
 	for _, fault := range []error{f.Base, f.Plan, f.Branch, f.Rules, f.Agent, f.Prompt, f.Gates, f.Templates, f.Subjects} {
 		if _, ok := errors.AsType[setup.Missing](fault); ok {

@@ -60,12 +60,19 @@ func AfterFailure(u *state.Unit, p Policy, f state.Failure, cost float64) state.
 		m.To = state.Failed
 	case exhausted(u, p, cost):
 		m.To, m.Reason = state.Failed, fmt.Sprintf("%s (--unit-budget $%.2f is spent)", f.Reason, p.UnitBudgetUSD)
-	case u.Failure != nil && u.Spent > 0 && !f.Headway && slices.ContainsFunc(f.Denied, func(action string) bool { return slices.Contains(u.Failure.Denied, action) }):
+	case stuckOnDenial(u, p, f):
 		m.To, m.Reason = state.Failed, f.Reason+" (the same denial twice)"
 	case u.RepeatsWith(f) >= maxRepeats && u.Spent+1 >= p.Models:
 		m.To, m.Reason = state.Failed, fmt.Sprintf("%s (the same error %d times)", f.Reason, maxRepeats)
 	}
 	return m
+}
+
+// stuckOnDenial reports whether an attempt was denied what the one before it was, and found no
+// other way to do anything. A stronger model might, so each gets its turn.
+func stuckOnDenial(u *state.Unit, p Policy, f state.Failure) bool {
+	return f.NoEdits && u.Failure != nil && u.Spent > 0 && u.Spent+1 >= p.Models &&
+		slices.ContainsFunc(f.Denied, func(action string) bool { return slices.Contains(u.Failure.Denied, action) })
 }
 
 // AfterConflict sends a unit back to a worker, with the contested paths reserved.

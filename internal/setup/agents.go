@@ -2,12 +2,14 @@ package setup
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/agent"
+	"github.com/ralph-fanout/ralph-fanout/internal/deps"
 	"github.com/ralph-fanout/ralph-fanout/internal/sched"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
@@ -67,10 +69,13 @@ func (s *Setup) chooseAgents() (err error) {
 			return missing(fmt.Errorf("%s needs a model, and no coding agent is on PATH; install one of %s", set.Origin("verify"), strings.Join(agent.Names(), ", ")))
 		}
 	}
-	if slices.Contains([]string{r.Worker.Name, set.FallbackAgent}, "claude") {
-		if r.Worker.Rules, err = agent.UserRules(s.Repo.Root); err != nil {
+	if slices.Contains(s.AgentNames(), "claude") {
+		if r.Worker.Rules, r.Worker.Deny, err = agent.UserRules(s.Repo.Root); err != nil {
 			return err
 		}
+	}
+	if !slices.Contains([]string{r.Worker.Name, set.FallbackAgent}, "claude") {
+		r.Worker.Rules = nil // a verifier needs only the denials
 	}
 	return s.checkAgents()
 }
@@ -117,6 +122,22 @@ func (s *Setup) checkAgents() error {
 	return nil
 }
 
+// agentWarnings tell what the agent will lack, though the user has it in their checkout.
+func (s *Setup) agentWarnings(ctx context.Context) (warnings []string) {
+	if s.OnFleet() && len(s.AgentNames()) > 0 {
+		untracked, _ := s.Repo.Untracked(ctx) // the worktrees report a failure
+		if names := deps.AgentFiles(s.Repo.Root, untracked); len(names) > 0 {
+			warnings = append(warnings, "the fleet's agents do not get files that are not in git ("+text.List(names)+"); commit them, or give them to each worker with its --copy")
+		}
+	}
+	if !s.OnFleet() && slices.Contains([]string{s.Agents.Worker.Name, s.Settings.FallbackAgent}, "claude") {
+		if warning := agent.HooksWarning(s.Repo.Root); warning != "" {
+			warnings = append(warnings, warning)
+		}
+	}
+	return warnings
+}
+
 // withModel returns the named agent with its model after so many failed attempts.
 func (s *Setup) withModel(name string, failed int) worker.Agent {
 	a := s.Agents.Worker
@@ -131,7 +152,7 @@ func (s *Setup) withModel(name string, failed int) worker.Agent {
 // verifierFor returns who gives a second opinion on the work of a.
 func (s *Setup) verifierFor(a worker.Agent) worker.Agent {
 	name := cmp.Or(s.Agents.Verifier, a.Name, s.Agents.Worker.Name)
-	v := worker.Agent{Name: name, Timeout: a.Timeout, IdleTimeout: s.Settings.IdleTimeout, InputPrice: a.InputPrice, OutputPrice: a.OutputPrice, Overage: a.Overage}
+	v := worker.Agent{Name: name, Deny: s.Agents.Worker.Deny, Timeout: a.Timeout, IdleTimeout: s.Settings.IdleTimeout, InputPrice: a.InputPrice, OutputPrice: a.OutputPrice, Overage: a.Overage}
 	if name == a.Name {
 		v.Model, v.Args = a.Model, a.Args
 	}

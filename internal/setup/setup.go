@@ -30,8 +30,8 @@ type Setup struct {
 	// Scopes tells, for a commit and the work that is to land on it, which gates depend on their unit.
 	Scopes func(ctx context.Context, tip string, work ...string) func(command string) scope.Scope
 
-	// Notes are for the user.
-	Notes []string
+	// Notes and Warnings are for the user.
+	Notes, Warnings []string
 }
 
 // Faults are what is wrong with each part of a set-up. A run stops at the first, and doctor lists them all.
@@ -62,6 +62,7 @@ func Resolve(ctx context.Context, t Target, r *state.Run, c Commits) (*Setup, Fa
 		s = s.WithPlan(plan, r)
 	}
 	f.Branch, f.Rules, f.Agent = s.checkBranch(ctx), s.checkRules(), s.chooseAgents()
+	s.Warnings = s.agentWarnings(ctx)
 	f.Prompt = s.readPrompt()
 	f.Gates = s.findGates(ctx, r)
 	f.Templates, f.Subjects = s.CheckTemplates(s.Plan, cmp.Or(r.Tip, c.Head)), s.checkSubjects()
@@ -78,6 +79,11 @@ func (s Setup) WithPlan(plan planner.Plan, r *state.Run) *Setup {
 		s.units[u.ID] = &plan.Units[i]
 	}
 	return &s
+}
+
+// AllDone reports whether the source marks every unit done, as in a finished PRD.
+func (s *Setup) AllDone() bool {
+	return len(s.Plan.Units) > 0 && !slices.ContainsFunc(s.Plan.Units, func(u planner.Unit) bool { return !u.Done })
 }
 
 // Unit returns what the plan says of a unit, or nil.
@@ -118,6 +124,14 @@ func (s *Setup) checkRules() error {
 		return err
 	}
 	return lockfile.Rules{Regenerate: s.Settings.Regenerate, Union: s.Settings.Union}.Check()
+}
+
+// CheckReview refuses to begin a run that would never pause for its review.
+func (t *Target) CheckReview() error {
+	if t.Settings.Review && t.Settings.Canary == 0 {
+		return fmt.Errorf("%s pauses after the canaries, and --canary 0 has none; drop one of them", t.Settings.Origin("review"))
+	}
+	return nil
 }
 
 // CheckFleet refuses a fleet's settings that do not go together. typed are this command's own flags.

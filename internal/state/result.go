@@ -74,6 +74,7 @@ type Failure struct {
 	Output  string   `json:"output,omitempty"`
 	Denied  []string `json:"denied,omitempty"`
 	Headway bool     `json:"headway,omitempty"`
+	NoEdits bool     `json:"no_edits,omitempty"`
 	// Signature is equal for failures that are the same error; "" is like no other.
 	Signature string `json:"signature,omitempty"`
 	// Kind and Template group a unit's final failure with others: the error without
@@ -96,12 +97,12 @@ func EndOf(unit string, r worker.Result) *End {
 
 // FailureOf is the record of f.
 func FailureOf(f worker.Failure, signature string) Failure {
-	return Failure{Reason: f.Reason, Gate: f.Gate, Output: f.Output, Denied: f.Denied, Headway: f.Headway, Signature: signature}
+	return Failure{Reason: f.Reason, Gate: f.Gate, Output: f.Output, Denied: f.Denied, Headway: f.Headway, NoEdits: f.NoEdits, Signature: signature}
 }
 
 // Plain is f as a worker reports it.
 func (f Failure) Plain() worker.Failure {
-	return worker.Failure{Reason: f.Reason, Gate: f.Gate, Output: f.Output, Denied: f.Denied, Headway: f.Headway}
+	return worker.Failure{Reason: f.Reason, Gate: f.Gate, Output: f.Output, Denied: f.Denied, Headway: f.Headway, NoEdits: f.NoEdits}
 }
 
 func each[From, To any](all []From, convert func(From) To) (out []To) {

@@ -154,6 +154,7 @@ func (p Parts) rules() []string {
 func (p Parts) previous() string {
 	var s string
 	if p.Failure != nil {
+		p.Failure = withoutAdvice(*p.Failure)
 		s = fmt.Sprintf("This is attempt %d of %d. The last one failed: %s\n\n", p.Attempt, p.Attempts, p.Failure.Reason)
 		if p.AfterCodemod {
 			s = "A codemod has tried this unit first, and fell short: " + p.Failure.Reason + "\n\n"
@@ -168,11 +169,22 @@ func (p Parts) previous() string {
 		if p.Failure.Output != "" {
 			s += text.Fenced("", p.Failure.Output) + "\n"
 		}
+		if len(p.Failure.Denied) > 0 {
+			s += "These were not permitted, so find another way:\n\n" + bullets(p.Failure.Denied) + "\n"
+		}
 	}
 	if p.HasEdits {
 		s += "The edits made so far are in your worktree; `git diff HEAD` shows them. Carry on from there."
 	}
 	return s
+}
+
+// withoutAdvice cuts off the end of a reason that tells the user how to allow what was denied.
+func withoutAdvice(f worker.Failure) *worker.Failure {
+	if len(f.Denied) > 0 {
+		f.Reason, _, _ = strings.Cut(f.Reason, "; denied "+text.Head(f.Denied[0], 120))
+	}
+	return &f
 }
 
 // first returns the start of patterns that fits the bound.

@@ -5,6 +5,7 @@ package doctor
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -92,6 +93,9 @@ func (e *exam) ok(check, detail string) { e.add(Finding{Check: check, Status: OK
 
 // fault reports one of our own errors, which read "cause; next step".
 func (e *exam) fault(check string, status Status, err error) {
+	if _, ok := errors.AsType[setup.Missing](err); ok && e.Setup != nil && e.AllDone() {
+		status = Warning
+	}
 	cause, remedy, _ := strings.Cut(err.Error(), "; ")
 	if before, after, ok := strings.Cut(cause, ": "); ok && remedy == "" {
 		cause, remedy = before, after
@@ -147,16 +151,22 @@ func (e *exam) checkSource() {
 	for _, warning := range e.Plan.Warnings {
 		e.add(Finding{Check: "units", Status: Warning, Detail: warning})
 	}
+	_, isMissing := errors.AsType[setup.Missing](e.faults.Prompt)
 	switch {
-	case e.faults.Prompt != nil && e.Settings.PromptFile != "":
-		e.fault("prompt", Problem, e.faults.Prompt)
+	case isMissing && len(e.sourceNames()) == 0:
+		e.fault("prompt", Warning, e.faults.Prompt) // no run is in view yet, and it may bring its own
 	case e.faults.Prompt != nil:
-		e.fault("prompt", Warning, e.faults.Prompt) // the run may bring its own
+		e.fault("prompt", Problem, e.faults.Prompt)
 	case e.Prompt.From != "":
 		e.ok("prompt", e.Prompt.From)
 	}
-	if err := cmp.Or(e.faults.Rules, e.faults.Templates); err != nil {
-		e.fault("settings", Problem, err)
+	if e.faults.Branch != nil {
+		e.fault("branch", Problem, e.faults.Branch)
+	}
+	for _, err := range []error{e.faults.Rules, e.faults.Templates, e.faults.Subjects} {
+		if err != nil {
+			e.fault("settings", Problem, err)
+		}
 	}
 }
 
@@ -169,9 +179,18 @@ func (e *exam) checkAgents(ctx context.Context) {
 	default:
 		e.ok("agent", fmt.Sprintf("%s (%s)", e.Agents.Worker.Name, e.Agents.From))
 	}
+	for _, warning := range e.Warnings {
+		e.fault("agent", Warning, errors.New(warning))
+	}
 	for _, name := range e.AgentNames() {
-		if agent.Check(name) != nil {
+		if e.OnFleet() {
+			e.add(Finding{Check: "login", Status: NotChecked, Detail: name + " runs on the fleet's workers, with their credentials"})
 			continue
+		} else if agent.Check(name) != nil {
+			continue
+		}
+		if err := agent.CheckVersion(ctx, name); err != nil {
+			e.fault("agent", Problem, err)
 		}
 		payer := "a run is charged to " + cmp.Or(agent.Payer(name), "its account")
 		switch login, err := agent.CheckLogin(ctx, name); {
