@@ -40,6 +40,7 @@ func (a *attempt) runAgent(ctx context.Context) error {
 	if err := errors.Join(a.beginEdits(ctx), a.beginIteration()); err != nil {
 		return err
 	}
+	start := a.work
 	report, output, err := a.invokeAgent(ctx, StageAgent, options)
 	a.worktreeLimiter.setStage(a.admission, StagePrepare, 0) // the snapshot computes, so another worktree would not help
 	if a.check != nil {
@@ -72,6 +73,11 @@ func (a *attempt) runAgent(ctx context.Context) error {
 		return nil
 	case report.Ending == agent.Finished:
 		return reject("the agent gave up: "+text.Head(text.Line(agent.LastLine(report.Answer)), 300), excerpt(report.Answer))
+	}
+	if report.MayBeAgentFault && options.Name != "" {
+		if edits, err := a.repo.Changes(ctx, start, a.work); err == nil && len(edits) == 0 {
+			a.result.Stopped = options.Name
+		}
 	}
 	return reject(report.Reason, finding.Extract(output))
 }
@@ -125,24 +131,29 @@ func (a *attempt) invokeAgent(ctx context.Context, stage Stage, options agent.Op
 		}
 		a.reportProgress(stage, action)
 	}
+	model := options.Name != ""
 	options.OnUsage = func(usage agent.Usage) {
 		mu.Lock()
 		defer mu.Unlock()
-		a.addUsage(before, options.Name, usage)
+		a.addUsage(before, options.Name, usage, model)
 		_ = a.writeCheckpoint() // so that a crash loses as little of the count as it can; the last one is checked
 		a.reportProgress(stage, action)
 	}
+	if model {
+		options.OnUsage(agent.Usage{}) // From here on, a crash leaves the count incomplete.
+	}
 	report, err = agent.Run(ctx, agent.InSlot(a.slot), options)
-	if err == nil {
-		a.addUsage(before, options.Name, report.Usage)
+	a.addUsage(before, options.Name, report.Usage, model && report.Incomplete)
+	if stage == StageVerify && err == nil {
+		err = a.writeCheckpoint()
 	}
 	report.Answer, report.Reason = secret.Mask(report.Answer), secret.Mask(report.Reason)
 	return report, section.End(), err
 }
 
 // addUsage makes the result's usage what it was before an agent ran, plus that agent's.
-func (a *attempt) addUsage(before Usage, name string, usage agent.Usage) {
-	a.result.Usage = before.Plus(Usage{InputTokens: usage.InputTokens, OutputTokens: usage.OutputTokens, CostUSD: usage.CostUSD, Estimated: usage.Estimated})
+func (a *attempt) addUsage(before Usage, name string, usage agent.Usage, incomplete bool) {
+	a.result.Usage = before.Plus(Usage{InputTokens: usage.InputTokens, OutputTokens: usage.OutputTokens, CostUSD: usage.CostUSD, Estimated: usage.Estimated, Incomplete: incomplete})
 	if len(usage.Windows) > 0 {
 		a.result.Windows = nil
 	}

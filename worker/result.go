@@ -54,6 +54,7 @@ type Result struct {
 	// Windows are the latest that an agent reported.
 	Windows []Window `json:"windows,omitempty"`
 	// Stopped names the agent that would not go on, and ResetAt is when its limit lifts, if it said.
+	// With Failed, it names a model's agent that ended with an error before any edit.
 	Stopped string    `json:"stopped,omitempty"`
 	ResetAt time.Time `json:"reset_at,omitzero"`
 	Spans   []Span    `json:"spans,omitempty"`

@@ -85,7 +85,9 @@ func (a authoring) withAdviser(use func(*author.Adviser) error) error {
 	}
 	defer adviser.Close()
 	err = use(adviser)
-	if adviser.CostUSD != nil {
+	if adviser.CostUSD != nil && adviser.Incomplete {
+		fmt.Fprintf(os.Stderr, "The agent cost %s (%s).\n", view.Dollars(*adviser.CostUSD), view.Incomplete)
+	} else if adviser.CostUSD != nil {
 		fmt.Fprintf(os.Stderr, "The agent cost %s.\n", view.Dollars(*adviser.CostUSD))
 	}
 	if _, ok := errors.AsType[author.AgentError](err); ok {

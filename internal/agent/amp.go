@@ -47,7 +47,7 @@ func validateAmp(o Options) error {
 	return err
 }
 
-func ampPayer() string {
+func ampPayer(string) string {
 	if os.Getenv("AMP_API_KEY") != "" {
 		return "the Amp account of the key in AMP_API_KEY"
 	}
@@ -134,6 +134,9 @@ func (d *amp) classifyFailure(exit proc.Exit, stderr string) (Ending, string) {
 		message = withDetail("failed at its start", stderr)
 	default:
 		return Failed, withDetail(fmt.Sprintf("amp exited %d without a result", exit.Code), text.Tail(stderr, 1, maxReason))
+	}
+	if ending, reason, ok := accountTrouble("amp", message); ok {
+		return ending, reason
 	}
 	switch {
 	case ampLoggedOut.MatchString(message):

@@ -33,7 +33,10 @@ type attemptState struct {
 	lingered atomic.Bool // The process stayed after it, and we ended it.
 	halted   atomic.Pointer[verdict]
 
+	// While it is followed, spent belongs to session.
+	session    sessionFiles
 	spent      Usage
+	acted      bool // The model has used a tool.
 	turnsTaken int
 	denials    []Denial
 	scratchDir string
@@ -64,6 +67,12 @@ func newAttempt(o Options, stop func()) attempt {
 
 // act records a thing that the model does.
 func (a attempt) act(action string) {
+	a.acted = true
+	a.show(action)
+}
+
+// show logs an action, and tells of it.
+func (a attempt) show(action string) {
 	fmt.Fprintln(a.Log, "> "+action)
 	a.OnAction(action)
 }
@@ -142,10 +151,15 @@ func (a attempt) cutShort(exit proc.Exit) (ending Ending, reason string, ok bool
 // finish returns the driver's report, with the usage and denials that it has recorded.
 func (a attempt) finish(d driver, exit proc.Exit, stderr string) Report {
 	r := d.report(exit, stderr)
+	a.session.close()
 	for _, denial := range r.Denied {
 		a.deny(denial)
 	}
 	r.Usage, r.Denied, r.ResetAt = a.spent, a.denials, boundedTime(r.ResetAt)
+	if r.Ending == Limited && r.ResetAt.IsZero() {
+		r.ResetAt = boundedTime(spendCapReset(r.Reason))
+	}
+	r.Incomplete, r.MayBeAgentFault = a.unaccounted(r.Ending), a.mayBeAgentFault(r)
 	return r
 }
 

@@ -141,23 +141,3 @@ func validateClaude(o Options) error {
 	}
 	return nil
 }
-
-// claudePayer follows claude's own order of precedence.
-func claudePayer() string {
-	set := func(name string) bool { return !slices.Contains([]string{"", "0", "false"}, os.Getenv(name)) }
-	switch {
-	case set("CLAUDE_CODE_USE_BEDROCK"):
-		return "your Amazon Bedrock account (CLAUDE_CODE_USE_BEDROCK)"
-	case set("CLAUDE_CODE_USE_VERTEX"):
-		return "your Google Vertex AI account (CLAUDE_CODE_USE_VERTEX)"
-	case set("CLAUDE_CODE_USE_FOUNDRY"):
-		return "your Microsoft Foundry account (CLAUDE_CODE_USE_FOUNDRY)"
-	case set("ANTHROPIC_AUTH_TOKEN"):
-		return "the token in ANTHROPIC_AUTH_TOKEN, which beats any subscription; unset it to use one"
-	case set("ANTHROPIC_API_KEY"):
-		return "the API key in ANTHROPIC_API_KEY, which beats any subscription; unset it to use one"
-	case set("CLAUDE_CODE_OAUTH_TOKEN"):
-		return "the subscription in CLAUDE_CODE_OAUTH_TOKEN"
-	}
-	return "the account that claude is logged in to (see `claude auth status`)"
-}

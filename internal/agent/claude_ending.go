@@ -67,6 +67,9 @@ func (c *claude) classifyFailure() (Ending, string) {
 	says := func(prefixes []string) bool {
 		return c.apiError != "" && slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(result.Result, p) })
 	}
+	if ending, reason, ok := accountTrouble("claude", message); ok && c.apiError != "" {
+		return ending, reason
+	}
 	switch {
 	case result.Subtype == "error_max_budget_usd":
 		return OverBudget, withDetail("claude", message)
@@ -76,7 +79,7 @@ func (c *claude) classifyFailure() (Ending, string) {
 		return Limited, withDetail("claude", message)
 	case status == http.StatusUnauthorized, status == http.StatusForbidden,
 		kind("authentication_failed", "oauth_org_not_allowed", "account_on_hold", "verification_required", "cloud_credential_error"):
-		return refusal("claude", message, claudeLogIn)
+		return refusal("claude", message, c.logIn())
 	case kind("billing_error"):
 		return refusal("claude", message, claudePay)
 	case kind("model_not_found"):

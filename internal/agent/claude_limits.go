@@ -12,7 +12,7 @@ import (
 
 // Left alone, claude retries a failing request for three minutes.
 const (
-	// maxUnauthorized allows two 401s, which can be a token being refreshed.
+	// maxUnauthorized allows two rejections, which can be a token being refreshed.
 	maxUnauthorized = 3
 	// maxFirstRetries takes about four seconds, and maxLaterRetries about
 	// thirty: by then stopping loses a conversation that was paid for.
@@ -64,10 +64,15 @@ func (c *claude) setWindow(kind string, used float64, resetsAt float64) {
 // retried hands lasting trouble back to the run, which can slow all its agents at once.
 func (c *claude) retried(e claudeEvent) {
 	c.retries++
-	c.act(withDetail("Retrying the API", e.Error))
-	if e.ErrorStatus == http.StatusUnauthorized {
+	c.show(withDetail("Retrying the API", e.Error))
+	// Bedrock and Vertex turn credentials down with a 403, and claude may fail to load them at all.
+	if e.ErrorStatus == http.StatusUnauthorized || e.Error == "authentication_failed" || e.Error == "cloud_credential_error" {
 		if c.unauthorized++; c.unauthorized >= maxUnauthorized {
-			c.stopEarly(refusal("claude", "the API rejected its key or login (401)", claudeLogIn))
+			cause := "its credentials could not be loaded"
+			if e.ErrorStatus != 0 {
+				cause = fmt.Sprintf("the API rejected its key or login (%d)", e.ErrorStatus)
+			}
+			c.stopEarly(refusal("claude", cause, c.logIn()))
 		}
 		return
 	}

@@ -113,7 +113,7 @@ func TestClaudeKilledStillReportsTokensAndDenials(t *testing.T) {
 {"type":"assistant","message":{`+usage+`,"content":[{"type":"tool_use","id":"t","name":"Bash","input":{"command":"make all"}}]}}
 {"type":"system","subtype":"permission_denied","tool_use_id":"t","message":"no"}`, proc.Exit{Code: 137}, "")
 	want := Report{
-		Ending: Failed, Reason: "claude exited 137 without a result",
+		Ending: Failed, Reason: "claude exited 137 without a result", Incomplete: true, MayBeAgentFault: true,
 		Usage:  Usage{InputTokens: 1000, OutputTokens: 10, CostUSD: new(2.0), Estimated: true},
 		Denied: []Denial{{"Bash make all", "--allow-command 'make all'"}},
 	}
@@ -164,10 +164,11 @@ func TestClaudePayerNamesAStrayKey(t *testing.T) {
 	for _, name := range []string{"CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY", "ANTHROPIC_AUTH_TOKEN"} {
 		t.Setenv(name, "")
 	}
+	t.Setenv("CLAUDE_CONFIG_DIR", t.TempDir())
 	t.Setenv("CLAUDE_CODE_OAUTH_TOKEN", "dummy")
 	for key, want := range map[string]string{"": "the subscription", "dummy": "ANTHROPIC_API_KEY, which beats"} {
 		t.Setenv("ANTHROPIC_API_KEY", key)
-		if got := Payer("claude"); !strings.Contains(got, want) || strings.Contains(got, "dummy") {
+		if got := Payer("claude", t.TempDir()); !strings.Contains(got, want) || strings.Contains(got, "dummy") {
 			t.Errorf("payer = %q, want %q in it", got, want)
 		}
 	}

@@ -51,7 +51,7 @@ func validateCodex(o Options) error {
 	})
 }
 
-func codexPayer() string {
+func codexPayer(string) string {
 	const login = "the account that codex is logged in to (see `codex login status`)"
 	switch {
 	case os.Getenv("CODEX_API_KEY") != "":
@@ -63,7 +63,7 @@ func codexPayer() string {
 }
 
 func (d *codex) spec() proc.Spec {
-	args := append([]string{"codex", "exec", "--json", "--ephemeral", "-c", `approval_policy="never"`}, d.sandboxArgs()...)
+	args := append([]string{"codex", "exec", "--json", "-c", `approval_policy="never"`}, d.sandboxArgs()...)
 	if d.Model != "" {
 		args = append(args, "-m", d.Model)
 	}

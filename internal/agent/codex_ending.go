@@ -11,6 +11,7 @@ import (
 const (
 	codexLogIn  = "log in with `codex login`, or check CODEX_API_KEY or the provider's key"
 	codexPay    = "add credit or upgrade the plan, or unset CODEX_API_KEY to use a subscription"
+	codexRaise  = "have the workspace's spend cap raised, or use another account"
 	codexRepair = "see that `codex exec hello` works, and update codex if it is old"
 )
 
@@ -20,12 +21,15 @@ var (
 	codexNoModel   = regexp.MustCompile(`(?i)^unexpected status 404|model_not_found|\bmodel\b.*(does not exist|not supported|not found)`)
 	codexLoggedOut = regexp.MustCompile(`(?i)^unexpected status 40[13]|^Missing environment variable|access token could not be refreshed|sign in again`)
 	codexUnpaid    = regexp.MustCompile(`(?i)^Quota exceeded|^unexpected status 402|out of credits|upgrade to Plus`)
+	codexCapped    = regexp.MustCompile(`(?i)\bspend(ing)? (cap|limit)|hard limit`)
 	codexThrottled = regexp.MustCompile(`(?i)^(unexpected status (408|429|5\d\d)|exceeded retry limit|rate limit|stream disconnected|connection failed|request timed out)|at capacity|high demand`)
 	codexResets    = regexp.MustCompile(`(?i)try again at (?:(\w{3} \d+)\w\w(, \d{4}) )?(\d+:\d\d [AP]M)`)
 )
 
 func (d *codex) report(exit proc.Exit, stderr string) Report {
 	d.lines.flush()
+	d.session.close()
+	d.removeSession()
 	// A broken sandbox outranks a success, which may come before our signal does.
 	if v := d.halted.Load(); d.end != nil && d.end.Type == "turn.completed" && (v == nil || v.ending != Refused) {
 		return finished(d.lastText)
@@ -48,9 +52,15 @@ func (d *codex) classifyFailure(exit proc.Exit, stderr string) (Ending, string) 
 	if d.end == nil {
 		return withoutResult("codex", d.started, exit, stderr, codexRepair)
 	}
-	switch message := d.end.Error.Message; {
+	message := d.end.Error.Message
+	if ending, reason, ok := accountTrouble("codex", message); ok {
+		return ending, reason
+	}
+	switch {
 	case codexLimited.MatchString(message):
 		return Limited, withDetail("codex", message)
+	case codexCapped.MatchString(message):
+		return refusal("codex", message, codexRaise)
 	case codexThrottled.MatchString(message):
 		return Throttled, withDetail("codex", message)
 	case codexNoModel.MatchString(message):

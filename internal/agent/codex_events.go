@@ -15,11 +15,16 @@ type codexEvent struct {
 	Message string
 	Item    codexItem
 	Error   struct{ Message string }
-	Usage   struct {
-		Input  int64 `json:"input_tokens"` // cached ones included
-		Output int64 `json:"output_tokens"`
-	}
+	Usage   codexTokens
+	Thread  string `json:"thread_id"`
 }
+
+type codexTokens struct {
+	Input  int64 `json:"input_tokens"` // cached ones included
+	Output int64 `json:"output_tokens"`
+}
+
+func (t codexTokens) usage() Usage { return Usage{InputTokens: t.Input, OutputTokens: t.Output} }
 
 type codexItem struct {
 	Type, Status         string
@@ -44,11 +49,14 @@ func (d *codex) read(line []byte) {
 	}
 	d.started = true
 	switch e.Type {
+	case "thread.started":
+		d.followSession(e.Thread)
 	case "item.started":
 		d.reconnects = 0
 		d.itemStarted(e.Item)
 	case "item.completed":
 		d.itemEnded(e.Item)
+		d.session.read()
 	case "error": // It is not fatal.
 		d.logTrouble(e.Message)
 		if strings.HasPrefix(e.Message, "Reconnecting") {
@@ -60,7 +68,7 @@ func (d *codex) read(line []byte) {
 	case "turn.completed", "turn.failed":
 		d.end = &e
 		d.concluded()
-		d.used(Usage{InputTokens: e.Usage.Input, OutputTokens: e.Usage.Output})
+		d.settle(e.Usage.usage())
 	}
 }
 

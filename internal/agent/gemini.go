@@ -32,6 +32,7 @@ type gemini struct {
 type geminiEvent struct {
 	Type, Status           string
 	Role, Content, Message string
+	Session                string `json:"session_id"`
 	Tool                   string `json:"tool_name"`
 	ToolID                 string `json:"tool_id"`
 	Parameters             struct {
@@ -61,7 +62,7 @@ func validateGemini(o Options) error {
 	}))
 }
 
-func geminiPayer() string {
+func geminiPayer(string) string {
 	const unless = ", unless gemini's settings choose another login"
 	switch {
 	case os.Getenv("GOOGLE_GENAI_USE_GCA") == "true":
@@ -98,6 +99,8 @@ func (d *gemini) read(line []byte) {
 	}
 	d.started = true
 	switch e.Type {
+	case "init":
+		d.followSession(e.Session)
 	case "message":
 		if e.Role == "assistant" { // The other is our own prompt.
 			d.onMessage()
@@ -113,13 +116,14 @@ func (d *gemini) read(line []byte) {
 	case "tool_result":
 		d.midTurn = false
 		d.toolEnded(e)
+		d.session.read()
 	case "error":
 		d.logTrouble(e.Message)
 	case "result":
 		d.result = &e
 		d.concluded()
 		// Thinking is paid for as output, but shows only in the total.
-		d.used(Usage{InputTokens: e.Stats.Input, OutputTokens: max(e.Stats.Output, e.Stats.Total-e.Stats.Input)})
+		d.settle(Usage{InputTokens: e.Stats.Input, OutputTokens: max(e.Stats.Output, e.Stats.Total-e.Stats.Input)})
 	}
 }
 

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"net/http"
+	"os"
 	"regexp"
 	"strings"
 	"time"
@@ -70,6 +71,9 @@ func (d *gemini) classifyFailure(exit proc.Exit, stderr string) (Ending, string)
 	case status == http.StatusTooManyRequests, status >= http.StatusInternalServerError, geminiThrottled.MatchString(message):
 		return Throttled, withDetail("gemini", message)
 	case status == http.StatusUnauthorized, status == http.StatusForbidden, exit.Code == geminiExitNoLogin, geminiLoggedOut.MatchString(message):
+		if os.Getenv("GOOGLE_GENAI_USE_VERTEXAI") == "true" {
+			return refusal("gemini", message, vertexLogIn)
+		}
 		return refusal("gemini", message, geminiLogIn)
 	case status == http.StatusNotFound, geminiNoModel.MatchString(message):
 		return refusal("gemini", message, chooseModel)

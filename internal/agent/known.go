@@ -21,7 +21,7 @@ type cli struct {
 	// validate refuses, with the way out, what it cannot honour. It may be nil.
 	validate func(Options) error
 	// payer says in one line what will pay, or "". It may be nil.
-	payer func() string
+	payer func(root string) string
 	// login asks the CLI whether it is logged in. It is nil for one that cannot tell.
 	login func(context.Context) (Login, error)
 }
@@ -89,10 +89,10 @@ func TraitsOf(name string) Traits {
 	return c.traits
 }
 
-// Payer says in one line what will pay for the named agent, or "" if that is not known.
-func Payer(name string) string {
+// Payer says in one line what will pay for the named agent in the project at root, or "" if that is not known.
+func Payer(name, root string) string {
 	if c, _ := lookup(name); c.payer != nil {
-		return c.payer()
+		return c.payer(root)
 	}
 	return ""
 }

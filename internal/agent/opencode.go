@@ -64,7 +64,7 @@ func validateOpencode(o Options) error {
 	}))
 }
 
-func opencodePayer() string {
+func opencodePayer(string) string {
 	const login = "the account that opencode has for the model's provider (see `opencode auth list`)"
 	var keys []string
 	for _, name := range []string{"ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY", "OPENROUTER_API_KEY", "OPENCODE_API_KEY"} {

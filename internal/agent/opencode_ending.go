@@ -79,6 +79,9 @@ func (e opencodeError) classify(answered bool) (Ending, string) {
 	says := func(words *regexp.Regexp) bool {
 		return words.MatchString(e.Name + " " + message + " " + e.Data.ResponseBody)
 	}
+	if ending, reason, ok := accountTrouble("opencode", message); ok {
+		return ending, reason
+	}
 	switch {
 	case e.Name == opencodeOverflow:
 	case status == http.StatusPaymentRequired, says(opencodeUnpaid):

@@ -92,6 +92,12 @@ func TestOtherTranscripts(t *testing.T) {
 				if r.Ending == Finished && (r.Answer == "" || r.InputTokens == 0 || r.OutputTokens == 0 || (r.CostUSD != nil) != c.traits.Cost) {
 					t.Errorf("report = %+v lacks its answer or usage", r)
 				}
+				if r.MayBeAgentFault && (strings.HasPrefix(scenario, "prompt_too_long") || scenario == "max_turns") {
+					t.Errorf("%q is blamed on the agent", r.Reason)
+				}
+				if strings.HasPrefix(scenario, "sig") && !r.Incomplete || r.Ending == Finished && r.Incomplete {
+					t.Errorf("incomplete = %v", r.Incomplete)
+				}
 				if strings.HasPrefix(scenario, "usage_limit") == r.ResetAt.IsZero() {
 					t.Errorf("resets at %v", r.ResetAt)
 				}

@@ -30,7 +30,11 @@ type Report struct {
 	Reason string // One line; for Refused it includes the remedy.
 	Answer string // The end of the last message, or of a command's output.
 	Usage
-	Denied []Denial
+	// Incomplete says that it may have used more than Usage, since it was cut short or reports nothing.
+	Incomplete bool
+	// MayBeAgentFault says that it failed with an error other than a limit on its context or turns.
+	MayBeAgentFault bool
+	Denied          []Denial
 	// ResetAt is when a usage limit lifts, and zero if the agent did not say.
 	ResetAt time.Time
 }

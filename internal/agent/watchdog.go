@@ -46,6 +46,7 @@ func (a attempt) watch(ctx context.Context, times intervals) {
 			if ctx.Err() == nil {
 				a.advance(&c, times)
 				a.latest.tell(a.OnAction)
+				a.session.read()
 			}
 		}
 	}

@@ -123,6 +123,7 @@ type usageRecord struct {
 	OutputTokens int64    `json:"output_tokens,omitempty"`
 	CostUSD      *float64 `json:"cost_usd,omitempty"`
 	Estimated    bool     `json:"estimated,omitempty"`
+	Incomplete   bool     `json:"incomplete,omitempty"`
 }
 
 type windowRecord struct {

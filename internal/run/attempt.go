@@ -33,6 +33,7 @@ type workers struct {
 	red []worker.Failure
 	// lineEnds are the kinds that we have given the remedy for.
 	lineEnds []string
+	errors   sched.ErrorStreak
 }
 
 type openAttempt struct {
@@ -119,6 +120,9 @@ func (l *loop) ended(key string, result worker.Result, err error) {
 	if u.Role() == state.ByAgent || result.Stopped != "" {
 		l.limiter.Ended(u.Last().Agent, result, wallClock(), rand.Float64())
 	}
+	var refunds []state.Event
+	l.workers.errors, result, refunds = l.workers.errors.After(l.Run, u, sched.WithEstimate(l.Run, u, result))
+	l.record(refunds...)
 	ending := sched.AfterResult(u, l.policy(), result, signed(result.Failure).Signature)
 	if err != nil {
 		ending = sched.Ending{Move: sched.AfterAttempt(u, result), Pause: sched.OnError(err)}

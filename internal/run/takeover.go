@@ -104,7 +104,7 @@ func (s *Session) recover(ctx context.Context) error {
 			s.record(state.Event{Saved: state.EndOf(u.ID, worker.Result{Commit: result.Commit, AgentDone: result.AgentDone, Unclaimed: result.Unclaimed})})
 			continue
 		}
-		s.record(state.Event{End: state.EndOf(u.ID, result), Move: new(sched.AfterAttempt(u, result))})
+		s.record(state.Event{End: state.EndOf(u.ID, sched.WithEstimate(r, u, result)), Move: new(sched.AfterAttempt(u, result))})
 	}
 	return s.recoverRemote(ctx)
 }

@@ -14,11 +14,15 @@ const (
 )
 
 func moneyPause(r *state.Run, p Policy) *state.Stop {
-	switch spent := r.Dollars(); {
+	spent, note := r.Dollars(), ""
+	if r.Incomplete {
+		note = " That includes a cautious estimate of usage that went unreported."
+	}
+	switch {
 	case p.BudgetUSD > 0 && p.BudgetUSD-spent < crumb:
-		return paused(state.PauseBudget, fmt.Sprintf("The run has cost $%.2f, and --budget is $%.2f.", spent, p.BudgetUSD))
+		return paused(state.PauseBudget, fmt.Sprintf("The run has cost $%.2f, and --budget is $%.2f.", spent, p.BudgetUSD)+note)
 	case p.BudgetUSD == 0 && r.Forecast != nil && r.Forecast.TotalUSD != nil && spent > runaway**r.Forecast.TotalUSD:
-		return paused(state.PauseForecast, fmt.Sprintf("The run has cost $%.2f, over %d times its forecast of $%.2f.", spent, runaway, *r.Forecast.TotalUSD))
+		return paused(state.PauseForecast, fmt.Sprintf("The run has cost $%.2f, over %d times its forecast of $%.2f.", spent, runaway, *r.Forecast.TotalUSD)+note)
 	}
 	return nil
 }

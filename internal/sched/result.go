@@ -28,11 +28,6 @@ func AfterResult(u *state.Unit, p Policy, result worker.Result, signature string
 		e.Pause = paused(state.PauseAgent, result.Failure.Reason)
 	case worker.Overage:
 		e.Pause = paused(state.PauseOverage, result.Failure.Reason)
-	case worker.Passed:
-		// opencode knows the price of some models only, which shows no sooner than this.
-		if u.Last().BudgetUSD > 0 && result.CostUSD == nil && result.InputTokens > 0 {
-			e.Pause = paused(state.PauseAgent, "The budget cannot be kept, since the agent reported no cost; give its dollars per million input and output tokens, as in --price 1.25,10.")
-		}
 	case worker.Failed:
 		e.Move = AfterFailure(u, p, state.FailureOf(result.Failure, signature), result.Dollars())
 		if strings.HasPrefix(result.Failure.Reason, worker.Conflicting) { // as worker documents
@@ -43,7 +38,11 @@ func AfterResult(u *state.Unit, p Policy, result worker.Result, signature string
 		if p.BudgetUSD == 0 || result.Dollars() == 0 || exhausted(u, p, result.Dollars()) {
 			e.Move = AfterFailure(u, p, state.FailureOf(result.Failure, ""), result.Dollars())
 		}
-	case worker.Skipped, worker.Unchanged, worker.Interrupted, worker.Limited, worker.Throttled:
+	case worker.Passed, worker.Skipped, worker.Unchanged, worker.Interrupted, worker.Limited, worker.Throttled:
+	}
+	// opencode knows the price of some models only, which shows no sooner than this.
+	if e.Pause == nil && u.Last().BudgetUSD > 0 && result.CostUSD == nil && result.InputTokens > 0 {
+		e.Pause = paused(state.PauseAgent, "The budget cannot be kept, since the agent reported no cost; give its dollars per million input and output tokens, as in --price 1.25,10.")
 	}
 	return e
 }

@@ -25,7 +25,7 @@ func (s *Setup) Describe(all bool, tip string) []view.Setting {
 		if name == "" || s.OnFleet() {
 			continue
 		}
-		if payer := agent.Payer(name); payer != "" {
+		if payer := agent.Payer(name, s.Repo.Root); payer != "" {
 			pays = append(pays, view.Setting{Key: "pays", Value: payer, Origin: name})
 		}
 	}

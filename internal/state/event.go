@@ -26,6 +26,8 @@ type Event struct {
 	End   *End   `json:"end,omitempty"`
 	Move  *Move  `json:"move,omitempty"`
 	Hint  *Hint  `json:"hint,omitempty"`
+	// Refund is a unit that gets back an attempt, since its failure was the agent's fault.
+	Refund string `json:"refund,omitempty"`
 	// Saved is the work of an attempt that had ended without being able to commit it.
 	Saved *End `json:"saved,omitempty"`
 	// Shifted is what a rewritten branch has made of the landing of a unit that is being done again.

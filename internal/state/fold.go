@@ -46,6 +46,9 @@ func (r *Run) Apply(e Event) []Change {
 			r.end(u, e.End.Result, fx.RefundStart)
 		}
 	}
+	if u := r.byID[e.Refund]; u != nil && u.Spent > 0 {
+		r.refund(u, e.Move != nil)
+	}
 	if e.Move != nil {
 		if u := r.byID[e.Move.Unit]; u != nil {
 			r.move(u, *e.Move, fx)
@@ -173,6 +176,15 @@ func (r *Run) end(u *Unit, result Result, refund bool) {
 			r.learned[learning] = true
 			r.Learnings, u.Learnings = append(r.Learnings, learning), append(u.Learnings, learning)
 		}
+	}
+}
+
+// refund takes back a failed attempt, with what it counted for. revived says that it had ended the unit.
+func (r *Run) refund(u *Unit, revived bool) {
+	u.Spent, u.Attempts, u.Failure, u.Repeats = u.Spent-1, u.Attempts-1, nil, 0
+	r.Starts = max(0, r.Starts-1)
+	if revived {
+		r.Canary.Failed, r.Streak = max(0, r.Canary.Failed-1), max(0, r.Streak-1)
 	}
 }
 

@@ -40,6 +40,7 @@ type usage struct {
 	OutputTokens int64    `json:"output_tokens,omitempty"`
 	CostUSD      *float64 `json:"cost_usd,omitempty"`
 	Estimated    bool     `json:"estimated,omitempty"`
+	Incomplete   bool     `json:"incomplete,omitempty"`
 }
 
 type window struct {

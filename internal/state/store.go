@@ -105,6 +105,10 @@ func (s Store) CatchUp(run Open, journal *Journal, r *Run) ([]Change, error) {
 func (r *Run) Abandon() {
 	r.Stop = Stop{State: Interrupted}
 	for _, u := range slices.Clone(r.Running) {
+		// The journal learns what a model had used only when the run is carried on.
+		if a := u.Last(); a != nil && a.Agent != "" {
+			a.Incomplete, r.Incomplete = true, true
+		}
 		r.enter(u, Pending, "interrupted", CauseInterrupted, true)
 	}
 }

@@ -3,6 +3,7 @@ package mockmodel
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"strings"
 )
@@ -57,6 +58,7 @@ func (s *Server) respondOpenAI(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	id, step := s.next(r, req.summary())
+	maps.Copy(w.Header(), step.Header)
 	switch {
 	case step.Hang:
 	case step.Status != 0:

@@ -192,7 +192,7 @@ func (e *exam) checkAgents(ctx context.Context) {
 		if err := agent.CheckVersion(ctx, name); err != nil {
 			e.fault("agent", Problem, err)
 		}
-		payer := "a run is charged to " + cmp.Or(agent.Payer(name), "its account")
+		payer := "a run is charged to " + cmp.Or(agent.Payer(name, e.Repo.Root), "its account")
 		switch login, err := agent.CheckLogin(ctx, name); {
 		case err != nil:
 			e.add(Finding{Check: "login", Status: NotChecked, Detail: err.Error() + "; " + payer})

@@ -39,6 +39,8 @@ type Adviser struct {
 
 	// CostUSD is what its answers have cost, and nil when that is unknown.
 	CostUSD *float64
+	// Incomplete says that it leaves out an answer which was cut short.
+	Incomplete bool
 }
 
 // NewAdviser chooses the agent as a run does. The caller must Close it.
@@ -142,6 +144,7 @@ func (a *Adviser) once(ctx context.Context, prompt string, attempt int) (answer 
 	if err != nil {
 		return "", err
 	}
+	a.Incomplete = a.Incomplete || report.Incomplete
 	if report.CostUSD != nil {
 		if a.CostUSD != nil {
 			*report.CostUSD += *a.CostUSD

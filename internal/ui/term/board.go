@@ -128,6 +128,9 @@ func costNote(r *state.Run, inFlight worker.Usage) string {
 		spent += ", with " + view.Dollars(inFlight.Dollars()) + " in flight"
 	}
 	parts = append(parts, spent, view.Spent(worker.Usage{InputTokens: total.InputTokens, OutputTokens: total.OutputTokens}))
+	if r.Incomplete {
+		parts = append(parts, view.Incomplete)
+	}
 	return strings.Join(slices.DeleteFunc(parts, func(p string) bool { return p == "" }), " · ")
 }
 

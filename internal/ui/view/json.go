@@ -74,9 +74,12 @@ type tokens struct {
 	InputTokens  int64 `json:"input_tokens,omitempty"`
 	OutputTokens int64 `json:"output_tokens,omitempty"`
 	Estimated    bool  `json:"cost_estimated,omitempty"`
+	Incomplete   bool  `json:"cost_incomplete,omitempty"`
 }
 
-func tokensOf(u worker.Usage) tokens { return tokens{u.InputTokens, u.OutputTokens, u.Estimated} }
+func tokensOf(u worker.Usage) tokens {
+	return tokens{u.InputTokens, u.OutputTokens, u.Estimated, u.Incomplete}
+}
 
 // NewStatus describes r.
 func NewStatus(r *state.Run, live Live) Status {

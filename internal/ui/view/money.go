@@ -21,7 +21,10 @@ func Dollars(usd float64) string {
 	return fmt.Sprintf("$%.2f", usd)
 }
 
-// Spent is a cost, or tokens where there is none, or "" if nothing is known.
+// Incomplete follows a total that lacks some of what the models used.
+const Incomplete = "incomplete: some usage went unreported"
+
+// Spent is the cost and the tokens, as far as they are known, or "" if no model has run.
 func Spent(u worker.Usage) string {
 	var parts []string
 	if u.Dollars() > 0 && u.Estimated {
@@ -32,7 +35,14 @@ func Spent(u worker.Usage) string {
 	if u.InputTokens+u.OutputTokens > 0 {
 		parts = append(parts, fmt.Sprintf("%s tokens in, %s out", short(u.InputTokens), short(u.OutputTokens)))
 	}
-	return strings.Join(parts, ", ")
+	switch spent := strings.Join(parts, ", "); {
+	case !u.Incomplete:
+		return spent
+	case spent == "":
+		return "cost unknown"
+	default:
+		return spent + " (" + Incomplete + ")"
+	}
 }
 
 func short(n int64) string {

@@ -31,7 +31,7 @@ export function drawCost() {
   format = priced ? dollars : compact;
   const forecast = (priced && run.head.forecast?.total_usd) || 0, ahead = forecast > spent ? remaining() : 0;
   const note = forecast ? `${format(spent)} spent, ${format(forecast)} forecast after the canaries` : `${format(spent)} so far`;
-  setText($("cost-title"), priced ? "Cost" : "Tokens");
+  setText($("cost-title"), (priced ? "Cost" : "Tokens") + (usage.incomplete ? ", incomplete" : ""));
   setText($("cost-note"), note);
   $("cost").setAttribute("aria-label", note);
 

@@ -16,10 +16,12 @@ function figures() {
     ["Failed", number(countOf("failed")), countOf("blocked") ? `blocking ${number(countOf("blocked"))}` : run.head.causes ? count(run.head.causes, "cause") : ""],
     ["Time", duration(work().axis.busy), left ? `about ${duration(left)} to go` : count(sum(run.units, (u) => u.history?.length), "attempt")],
   ];
+  const incomplete = usage.incomplete ? ", incomplete" : "";
   if (usage.cost_usd !== undefined) {
     const remark = budget ? `of ${dollars(budget)} budget` : forecast?.total_usd && left ? `forecast ${dollars(forecast.total_usd)}` : tokens ? `${compact(tokens)} tokens` : "";
-    list.push(["Cost", (usage.estimated ? "≈ " : "") + dollars(usage.cost_usd), remark]);
-  } else if (tokens) list.push(["Tokens", compact(tokens), "no cost reported"]);
+    list.push(["Cost" + incomplete, (usage.estimated ? "≈ " : "") + dollars(usage.cost_usd), remark]);
+  } else if (tokens) list.push(["Tokens" + incomplete, compact(tokens), "no cost reported"]);
+  else if (incomplete) list.push(["Cost", "unknown", "no usage reported"]);
   if (state === "running") list.push(["Merge queue", number(countOf("queued")), merger?.stage ?? "idle"]);
   return list;
 }

@@ -21,7 +21,7 @@ interface Head {
   steps?: Step[];
   causes: number;
   now: number;
-  usage: { input_tokens?: number; output_tokens?: number; cost_usd?: number; estimated?: boolean };
+  usage: { input_tokens?: number; output_tokens?: number; cost_usd?: number; estimated?: boolean; incomplete?: boolean };
   budget?: number;
   forecast: { units: number; total_usd: number | null; seconds: number } | null;
   workers?: Activity[];

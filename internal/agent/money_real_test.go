@@ -1,0 +1,100 @@
+//go:build agents
+
+package agent
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/ralph-fanout/ralph-fanout/internal/dev/mockmodel"
+)
+
+// The third call never ends, so only usage that is read as it accrues can stop the attempt.
+func TestRealCLIsAreStoppedAtTheirBudget(t *testing.T) {
+	for _, name := range []string{"codex", "gemini"} {
+		t.Run(name, func(t *testing.T) {
+			o := realCLI(t, name, mockmodel.Write("a.txt", "a\n"), mockmodel.Write("b.txt", "b\n"), mockmodel.Hang())
+			o.Price, o.BudgetUSD = Price{Input: 1000}, 1.5
+			r := run(t.Context(), t, o)
+			if r.Ending != OverBudget || r.InputTokens != 2000 || r.OutputTokens != 100 || r.CostUSD == nil || *r.CostUSD != 2 || !r.Incomplete {
+				t.Errorf("report = %+v", r)
+			}
+		})
+	}
+}
+
+func TestRealCLIsStopAtSpendCaps(t *testing.T) {
+	capped := mockmodel.Fail(http.StatusBadRequest, "invalid_request_error", anthropicCap)
+	workspace := mockmodel.Fail(http.StatusTooManyRequests, "usage_limit_reached", "The usage limit has been reached")
+	workspace.Header = http.Header{"X-Codex-Rate-Limit-Reached-Type": {"workspace_member_usage_limit_reached"}}
+	for _, tt := range []struct {
+		name   string
+		step   mockmodel.Step
+		ending Ending
+		reason string
+	}{
+		{"claude", capped, Limited, "usage limits"},
+		{"claude", mockmodel.Fail(http.StatusBadRequest, "invalid_request_error", "This organization has been disabled."), Refused, "organization"},
+		{"opencode", capped, Limited, "usage limits"},
+		{"codex", workspace, Refused, codexRaise},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			r := run(t.Context(), t, realCLI(t, tt.name, mockmodel.Write("a.txt", "a\n"), tt.step))
+			if r.Ending != tt.ending || !strings.Contains(r.Reason, tt.reason) || r.ResetAt.Equal(anthropicCapLifts) != (tt.ending == Limited) || r.InputTokens != 1000 || r.Incomplete {
+				t.Errorf("report = %+v", r)
+			}
+		})
+	}
+}
+
+func TestRealClaudeIsRefusedByItsCloud(t *testing.T) {
+	cloud := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(http.StatusForbidden)
+		fmt.Fprint(w, `{"message":"The security token included in the request is expired"}`)
+	}))
+	defer cloud.Close()
+	for remedy, variables := range map[string]string{
+		"aws sso login": "CLAUDE_CODE_USE_BEDROCK=1 ANTHROPIC_BEDROCK_BASE_URL=@ AWS_ENDPOINT_URL=@ AWS_REGION=us-east-1 AWS_ACCESS_KEY_ID=dummy AWS_SECRET_ACCESS_KEY=dummy",
+		"gcloud auth":   "CLAUDE_CODE_USE_VERTEX=1 ANTHROPIC_VERTEX_BASE_URL=@ CLAUDE_CODE_SKIP_VERTEX_AUTH=1 ANTHROPIC_VERTEX_PROJECT_ID=dummy CLOUD_ML_REGION=us-east5",
+	} {
+		t.Run(remedy, func(t *testing.T) {
+			o := realClaude(t, mockmodel.Steps())
+			// It must look for no metadata service, and whatever else it asks for ends at the mock.
+			for entry := range strings.FieldsSeq(variables + " AWS_EC2_METADATA_DISABLED=true METADATA_SERVER_DETECTION=none HTTPS_PROXY=@ NO_PROXY=127.0.0.1") {
+				name, value, _ := strings.Cut(entry, "=")
+				t.Setenv(name, strings.Replace(value, "@", cloud.URL, 1))
+			}
+			if r := run(t.Context(), t, o); r.Ending != Refused || !strings.Contains(r.Reason, remedy) || r.Incomplete {
+				t.Errorf("report = %+v", r)
+			}
+		})
+	}
+}
+
+func TestRealClaudeChargesWhomWeSay(t *testing.T) {
+	var key atomic.Value
+	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost {
+			key.Store(r.Header.Get("X-Api-Key"))
+		}
+		w.WriteHeader(http.StatusBadRequest)
+	}))
+	defer api.Close()
+	o := realClaudeAt(t, mockmodel.Start(mockmodel.Steps()), (*mockmodel.Server).SubscriptionEnv)
+	t.Setenv("ANTHROPIC_BASE_URL", api.URL)
+	for _, dir := range []string{os.Getenv("HOME"), o.Dir} {
+		path, want := filepath.Join(dir, ".claude", "settings.json"), "dummy-"+filepath.Base(dir)
+		putFile(t, path, `{"env":{"ANTHROPIC_API_KEY":"`+want+`"}}`)
+		run(t.Context(), t, o)
+		if payer := Payer("claude", o.Dir); key.Load() != want || !strings.Contains(payer, "ANTHROPIC_API_KEY, set in "+path) {
+			t.Errorf("it sent the key %q, and we say %q", key.Load(), payer)
+		}
+	}
+}
