@@ -2,13 +2,14 @@ package agent
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/git"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
 
@@ -35,13 +36,10 @@ type claudeVariable struct{ value, file string }
 
 // readClaudeAccount reads the settings that claude would in a worktree of the project at root.
 func readClaudeAccount(root string) claudeAccount {
-	managed := "/etc/claude-code"
-	if runtime.GOOS == "darwin" {
-		managed = "/Library/Application Support/ClaudeCode"
-	}
-	user := cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(os.Getenv("HOME"), ".claude"))
 	account := claudeAccount{env: map[string]claudeVariable{}}
-	for _, path := range []string{filepath.Join(user, "settings.json"), filepath.Join(root, ".claude", "settings.json"), filepath.Join(managed, "managed-settings.json")} {
+	// It takes the local file from the main checkout. Only the managed one, which is last, beats that.
+	files := claudeFiles(root)
+	for _, path := range slices.Insert(files, len(files)-1, filepath.Join(root, ".claude", "settings.local.json")) {
 		var settings struct {
 			Env       map[string]any `json:"env"` // strings, numbers or booleans
 			KeyHelper string         `json:"apiKeyHelper"`
@@ -105,6 +103,11 @@ func claudePayer(root string) string {
 
 // logIn is the remedy for credentials that were turned down.
 func (c *claude) logIn() string {
-	cloud, _ := readClaudeAccount(c.Dir).cloud()
+	root := c.Dir
+	if repo, err := git.Open(context.Background(), c.Dir); err == nil {
+		root = filepath.Dir(repo.CommonDir)
+		repo.Close()
+	}
+	cloud, _ := readClaudeAccount(root).cloud()
 	return cmp.Or(cloud.logIn, claudeLogIn)
 }

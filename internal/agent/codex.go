@@ -63,7 +63,8 @@ func codexPayer(string) string {
 }
 
 func (d *codex) spec() proc.Spec {
-	args := append([]string{"codex", "exec", "--json", "-c", `approval_policy="never"`}, d.sandboxArgs()...)
+	// Not --ephemeral, since we read its session file. Without that flag, memories would call the model in the background.
+	args := append([]string{"codex", "exec", "--json", "-c", `approval_policy="never"`, "-c", "features.memories=false"}, d.sandboxArgs()...)
 	if d.Model != "" {
 		args = append(args, "-m", d.Model)
 	}

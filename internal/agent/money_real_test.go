@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/dev/mockmodel"
+	"github.com/ralph-fanout/ralph-fanout/internal/proc"
 )
 
 // The third call never ends, so only usage that is read as it accrues can stop the attempt.
@@ -89,11 +90,16 @@ func TestRealClaudeChargesWhomWeSay(t *testing.T) {
 	defer api.Close()
 	o := realClaudeAt(t, mockmodel.Start(mockmodel.Steps()), (*mockmodel.Server).SubscriptionEnv)
 	t.Setenv("ANTHROPIC_BASE_URL", api.URL)
-	for _, dir := range []string{os.Getenv("HOME"), o.Dir} {
-		path, want := filepath.Join(dir, ".claude", "settings.json"), "dummy-"+filepath.Base(dir)
+	root := o.Dir
+	o.Dir = filepath.Join(t.TempDir(), "worktree")
+	if out, err := proc.Command(t.Context(), "git", "-C", root, "worktree", "add", "--detach", o.Dir).CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	for i, path := range []string{os.Getenv("HOME") + "/.claude/settings.json", root + "/.claude/settings.local.json"} {
+		want := fmt.Sprint("dummy-", i)
 		putFile(t, path, `{"env":{"ANTHROPIC_API_KEY":"`+want+`"}}`)
 		run(t.Context(), t, o)
-		if payer := Payer("claude", o.Dir); key.Load() != want || !strings.Contains(payer, "ANTHROPIC_API_KEY, set in "+path) {
+		if payer := Payer("claude", root); key.Load() != want || !strings.Contains(payer, "ANTHROPIC_API_KEY, set in "+path) {
 			t.Errorf("it sent the key %q, and we say %q", key.Load(), payer)
 		}
 	}
