@@ -2,8 +2,8 @@ package sched
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
@@ -13,8 +13,11 @@ import (
 // faultUnits that a model ends in a row with one error, before any edit, show that the agent is at fault.
 const faultUnits = 3
 
-// particulars differ between two reports of one error: ids of requests, times and worktrees.
-var particulars = regexp.MustCompile(`[\w-]*\d[\w-]*`)
+// errorKind drops the words with digits, which differ between two reports of one error: ids of requests, times and worktrees.
+func errorKind(reason string) string {
+	words := strings.FieldsFunc(reason, func(r rune) bool { return strings.ContainsRune(` ",:/`, r) })
+	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return strings.ContainsAny(word, "0123456789") }), " ")
+}
 
 // An ErrorStreak is the latest attempts, all of which a model ended with the same error before any edit.
 // It catches the spend caps, bans and broken set-ups that no driver knows by name.
@@ -31,7 +34,7 @@ type ErrorStreak struct {
 func (s ErrorStreak) After(r *state.Run, u *state.Unit, result worker.Result) (ErrorStreak, worker.Result, []state.Event) {
 	kind := ""
 	if result.Outcome == worker.Failed && result.Stopped != "" {
-		kind = particulars.ReplaceAllString(result.Failure.Reason, "0")
+		kind = errorKind(result.Failure.Reason)
 	}
 	worked := slices.Contains([]worker.Outcome{worker.Passed, worker.Failed, worker.Unchanged}, result.Outcome)
 	switch {
