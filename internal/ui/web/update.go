@@ -74,10 +74,11 @@ type bar struct {
 	// End is 0 while it lasts.
 	End int64 `json:"end"`
 	// Label is an attempt's outcome or a job's stage.
-	Label  string  `json:"label"`
-	Cost   float64 `json:"cost,omitempty"`
-	Tokens int64   `json:"tokens,omitempty"`
-	Spans  []span  `json:"spans,omitempty"`
+	Label      string  `json:"label"`
+	Cost       float64 `json:"cost,omitempty"`
+	Incomplete bool    `json:"incomplete,omitempty"`
+	Tokens     int64   `json:"tokens,omitempty"`
+	Spans      []span  `json:"spans,omitempty"`
 }
 
 // A span begins At milliseconds into its bar, and lasts until the next.
@@ -143,7 +144,7 @@ func (f *feed) row(i int) row {
 		r.Needs = append(r.Needs, f.index[need])
 	}
 	for n, a := range u.History {
-		b := bar{Start: a.Started.UnixMilli(), Label: string(a.Outcome), Cost: a.Dollars(), Tokens: a.InputTokens + a.OutputTokens}
+		b := bar{Start: a.Started.UnixMilli(), Label: string(a.Outcome), Cost: a.Dollars(), Tokens: a.InputTokens + a.OutputTokens, Incomplete: a.Incomplete}
 		switch {
 		case u.State == state.Running && n == len(u.History)-1:
 			b.Label = string(state.Running)

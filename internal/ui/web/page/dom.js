@@ -76,3 +76,6 @@ export function tip(lines = [], x = 0, y = 0) {
   box.style.left = `${Math.max(4, Math.min(x + 12, innerWidth - box.offsetWidth - 20))}px`;
   box.style.top = `${y + 20 + box.offsetHeight > innerHeight ? y - box.offsetHeight - 12 : y + 16}px`;
 }
+
+/** An amount, marked if some usage went unreported. @param {string} amount @param {boolean | undefined} incomplete */
+export const spending = (amount, incomplete) => (incomplete ? h("span", { title: "Incomplete: some usage went unreported" }, amount + "?") : h("span", {}, amount));

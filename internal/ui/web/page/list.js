@@ -1,5 +1,5 @@
 // The units as a list. Only the rows in sight exist.
-import { $, h, show } from "page/dom.js";
+import { $, h, show, spending } from "page/dom.js";
 import { clamp, dollars, duration, number, signs, sum } from "page/format.js";
 import { changed, lasted, matcher, note, openUnit, run } from "page/run.js";
 
@@ -34,7 +34,7 @@ function row(unit, at, selected) {
     h("span", { class: "muted", title: note(unit) }, note(unit)),
     h("span", {}, unit.history && String(unit.history.length)),
     h("span", {}, unit.history && duration(sum(unit.history, lasted))),
-    h("span", {}, cost > 0 && dollars(cost)));
+    spending(cost > 0 ? dollars(cost) : "", unit.history?.some((a) => a.incomplete)));
   element.style.top = `${at * rowHeight}px`;
   return element;
 }

@@ -7,7 +7,7 @@ interface Update { rev: number; whole: boolean; head: Head; units: Unit[]; jobs:
 interface Step { purpose: string; command: string }
 interface Activity { unit: number; stage: string; action: string; machine?: string; since: number; stageSince: number }
 interface Span { stage: string; at: number; command?: string }
-interface Bar { start: number; end: number; label: string; cost?: number; tokens?: number; spans?: Span[] }
+interface Bar { start: number; end: number; label: string; cost?: number; tokens?: number; incomplete?: boolean; spans?: Span[] }
 interface Cause { number: number; count: number; gate: string; summary: string; unit: string; example: string; retry: string }
 interface Attempt { number: number; rung: string; reason: string; prompt: string; log: string }
 interface Detail { commit: string; summary: string; failure: string; attempts: Attempt[]; diff: string; steps: Step[] }

@@ -1,5 +1,5 @@
 // The panel of the unit that the address names.
-import { $, h, setText, show, steps, tip } from "page/dom.js";
+import { $, h, setText, show, spending, steps, tip } from "page/dom.js";
 import { compact, dollars, duration, signs } from "page/format.js";
 import { diff, log } from "page/listing.js";
 import { changed, lasted, note, openUnit, run } from "page/run.js";
@@ -62,7 +62,7 @@ function attempts(unit) {
     return h("button", { type: "button", "data-key": `attempt ${i}`, "aria-pressed": i === at, click },
       h("span", {}, `Attempt ${about?.number ?? i + 1}`), h("b", { class: bar.label }, bar.label.replace("_", " ")),
       h("span", { class: "muted", title: about?.reason ?? "" }, about?.reason), h("span", { class: "muted" }, about?.rung),
-      h("span", {}, duration(lasted(bar))), h("span", {}, bar.cost ? dollars(bar.cost) : bar.tokens ? compact(bar.tokens) : ""));
+      h("span", {}, duration(lasted(bar))), spending(bar.cost ? dollars(bar.cost) : bar.tokens ? compact(bar.tokens) : "", bar.incomplete));
   }));
 }
 
