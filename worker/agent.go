@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -67,8 +68,8 @@ func (a *attempt) runAgent(ctx context.Context) error {
 	case a.finished:
 		return nil
 	case a.agentStopped(options.Name, report):
-		if a.request.Agent.Name == "" {
-			a.result.Commit, a.result.Paths = "", nil // a command starts over
+		if !a.request.Agent.IsModel() {
+			a.result.dropWork()
 		}
 		return nil
 	case report.Ending == agent.Finished:
@@ -101,7 +102,7 @@ func (a *attempt) agentStopped(name string, report agent.Report) bool {
 func (a *attempt) invokeAgent(ctx context.Context, stage Stage, options agent.Options) (report agent.Report, output string, err error) {
 	title := "$ " + options.Command
 	if options.Name != "" {
-		title = strings.TrimSpace(fmt.Sprintf("%s: %s %s", stage, options.Name, options.Model))
+		title = strings.TrimSpace(fmt.Sprintf("%s: %s %s", stage, options.Name, cmp.Or(options.Model, options.Command)))
 		raw, err := logfile.Create(a.logs.Raw(a.request.Key))
 		if err != nil {
 			return report, "", err
@@ -117,7 +118,7 @@ func (a *attempt) invokeAgent(ctx context.Context, stage Stage, options agent.Op
 	}
 	a.enterStage(stage, "")
 	section, before := a.log.Section(title), a.result.Usage
-	options.Log, options.Dir, options.Env = section, a.slot.Dir(), append(a.unit(a.request).Env(), fence...)
+	options.Log, options.Dir, options.Env = section, a.slot.Dir(), slices.Concat(a.unit(a.request).Env(), fence, options.Env)
 	if a.request.BudgetUSD > 0 {
 		options.BudgetUSD = a.request.BudgetUSD - before.Dollars()
 	}

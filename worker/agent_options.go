@@ -2,7 +2,6 @@ package worker
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -11,6 +10,13 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 	"github.com/ralph-fanout/ralph-fanout/internal/text/secret"
 )
+
+// ModelCommand is the Name of an Agent whose Command runs a model. The prompt is its standard input, and the answer its standard output.
+const ModelCommand = "model-cmd"
+
+// IsModel reports whether the agent acts on its prompt, so that it can carry on from
+// unfinished edits and resolve conflicts. Any other starts over.
+func (g Agent) IsModel() bool { return g.Name != "" }
 
 func (g Agent) options() agent.Options {
 	return agent.Options{Name: g.Name, Command: g.Command, Model: g.Model, Args: g.Args,
@@ -21,17 +27,30 @@ func (g Agent) options() agent.Options {
 // Validate says which of its settings the agent cannot honour on this machine.
 func (g Agent) Validate() error { return agent.Validate(g.options()) }
 
+// optionsFor returns g's options, with the placeholders of its command filled in.
+func (a *attempt) optionsFor(ctx context.Context, g Agent) (agent.Options, error) {
+	options := g.options()
+	if agent.IsCLI(g.Name) {
+		return options, nil
+	}
+	// A model finds the unit's files where the work has moved them.
+	commit, changes := a.work, a.changes
+	if !g.IsModel() {
+		commit, changes = a.request.Base, nil
+	}
+	commands, err := a.fill(ctx, a.request, commit, changes, g.Command)
+	if err == nil {
+		options.Command = commands[0].Command
+	}
+	return options, err
+}
+
 func (a *attempt) agentOptions(ctx context.Context) (agent.Options, error) {
 	r := a.request
-	options := r.Agent.options()
-	options.Prompt = secret.Mask(r.Prompt)
-	if r.Agent.Name == "" {
-		commands, err := a.fill(ctx, r, r.Base, nil, r.Agent.Command)
-		if err != nil {
-			return options, err
-		}
-		options.Command = commands[0].Command
-		return options, nil
+	options, err := a.optionsFor(ctx, r.Agent)
+	options.Prompt = secret.Mask(r.Prompt + a.earlierEdits())
+	if err != nil || !r.Agent.IsModel() {
+		return options, err
 	}
 	gates, err := a.fillForWork(ctx, r.Checks.commands()...)
 	if err != nil {
@@ -43,14 +62,6 @@ func (a *attempt) agentOptions(ctx context.Context) (agent.Options, error) {
 	options.Prefixes = slices.Concat(options.Prefixes, agent.ProjectCommands(func(name string) ([]byte, error) { return a.repo.Read(ctx, a.work+":"+name) }))
 	options.Writable = a.slot.Overlays()
 	options.Prompt += agent.CommandsSection(options)
-	if len(a.conflicts) > 0 {
-		options.Prompt += "\n## Conflicts\n\nOther work has landed since your earlier edits, and git could not merge the two. " +
-			"Resolve the conflicts first, keep the intent of both sides, and leave no conflict markers:\n\n"
-		for _, name := range a.conflicts {
-			options.Prompt += fmt.Sprintf("- %s\n", text.Name(name))
-		}
-	}
-	options.Prompt += a.lockfileNotes()
 	if len(options.Allow) > 0 || r.Checks.Detect {
 		err = a.installCheckScript(&options)
 	}

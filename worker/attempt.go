@@ -35,8 +35,10 @@ type attempt struct {
 	// work is the commit in the worktree: the base, or a child of it with changes.
 	work    string
 	changes []git.Change
-	// conflicts are the files in which the earlier edits left conflict markers.
+	// conflicts are the files in which git could not merge the earlier edits, now or in an earlier attempt.
 	conflicts []string
+	// priorDropped says that the earlier edits conflict, and the agent is none that could resolve that.
+	priorDropped bool
 	// stale are the lockfiles still to be regenerated, and lost those whose earlier change the agent must repeat.
 	stale, lost []string
 	stranded    worktree.Stranded
@@ -114,10 +116,10 @@ func (a *attempt) runInSlot(ctx context.Context) (err error) {
 		if err = a.writeCheckpoint(); err == nil {
 			err = a.saveWork(ctx)
 		}
-	} else {
-		err = a.runAgent(ctx)
+	} else if err = a.runAgent(ctx); err == nil && !a.finished {
+		return a.keepConflicts(ctx, before)
 	}
-	if err != nil || !a.finished {
+	if err != nil {
 		return err
 	}
 	if err := a.checkWork(ctx); err != nil || !a.unclaimed {
@@ -138,22 +140,8 @@ func (a *attempt) prepare(ctx context.Context) error {
 	r := a.request
 	a.work = r.Base
 	if r.Prior != "" {
-		rebased, err := r.Checks.rules().Rebase(ctx, a.repo, r.Prior, r.Base, func() (string, error) { return a.slot.Dir(), a.slot.Checkout(ctx, r.Base) })
-		if err != nil {
+		if err := a.applyPrior(ctx); err != nil {
 			return err
-		}
-		if r.NoAgent && len(rebased.Conflicts) > 0 {
-			return reject(Conflicting+text.List(rebased.Conflicts), "")
-		}
-		// A command cannot resolve conflicts, so it starts over.
-		if len(rebased.Conflicts) == 0 || r.Agent.Name != "" {
-			a.conflicts = rebased.Conflicts
-			if err := a.setWork(ctx, rebased.Tree); err != nil {
-				return err
-			}
-			if err := a.regenerateStaleLockfiles(ctx, rebased); err != nil {
-				return err
-			}
 		}
 	}
 	err := a.slot.Checkout(ctx, a.work)

@@ -71,11 +71,13 @@ type Iteration struct {
 	Path string `json:"path"`
 	// Unclaimed is SkipAgent for a Prior whose agent did not claim completion.
 	Unclaimed bool `json:"unclaimed,omitempty"`
+	// Summary is what Prior's agent said. It joins the prompt, unless Prior cannot be carried over.
+	Summary string `json:"summary,omitempty"`
 }
 
 // An Agent is the process that makes the change.
 type Agent struct {
-	// Name is a coding agent's, such as "claude". When it is empty, Command runs.
+	// Name is a coding agent's, such as "claude". When it is empty or ModelCommand, Command runs.
 	Name string `json:"name,omitempty"`
 	// Command is a shell command with placeholders.
 	Command string   `json:"command,omitempty"`

@@ -54,8 +54,11 @@ func (l *Local) Salvage(ctx context.Context, request Request) (Result, error) {
 		result.needsAgent()
 	case err != nil:
 		return Result{}, err
-	case result.AgentDone || result.Unclaimed || request.Agent.Name != "":
+	case result.AgentDone || result.Unclaimed || request.Agent.IsModel():
 		result.Commit = commit
+	}
+	if result.Commit == "" {
+		result.dropWork()
 	}
 	return result, nil
 }

@@ -29,6 +29,7 @@ type prdCmd struct {
 type adviserFlags struct {
 	Agent       string        `group:"Agent" aliases:"tool" placeholder:"NAME" help:"The coding agent (default: the first on PATH)."`
 	AgentCmd    string        `group:"Agent" placeholder:"CMD" help:"Any shell command as the agent. It gets the prompt on standard input and prints its answer."`
+	ModelCmd    string        `group:"Agent" placeholder:"CMD" help:"Any other coding agent's CLI; here the same as --agent-cmd."`
 	Model       string        `group:"Agent" placeholder:"NAME" help:"The model."`
 	AgentArg    []string      `group:"Agent" sep:"none" placeholder:"ARG" help:"An argument for the agent's CLI. Repeatable."`
 	Attempts    int           `group:"Agent" placeholder:"N" help:"Attempts at a valid answer (default: 3)."`

@@ -10,6 +10,12 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/internal/text/secret"
 )
 
+// ModelCommand is the name of a command that the user says is a model. Any other command has no name.
+const ModelCommand = "model-cmd"
+
+// IsCLI reports whether name is that of an agent whose CLI we drive, and not a command's.
+func IsCLI(name string) bool { return name != "" && name != ModelCommand }
+
 // command drives any shell command. Its exit code is all that it can tell us.
 type command struct {
 	attempt
@@ -23,7 +29,7 @@ func newCommand(a attempt) driver {
 }
 
 func (c *command) spec() proc.Spec {
-	return proc.Spec{Args: proc.Shell(c.Command), Stdin: c.Prompt, Stdout: io.MultiWriter(c.stdout, c.Log, c.shownOut), Stderr: c.shownErr}
+	return proc.Spec{Args: proc.Shell(c.Command), Stdin: c.Prompt, Stdout: io.MultiWriter(c.stdout, c.Log, c.Raw, c.shownOut), Stderr: c.shownErr}
 }
 
 func (c *command) report(exit proc.Exit, stderr string) Report {

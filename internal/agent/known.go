@@ -68,7 +68,7 @@ func Choose(named string) (string, error) {
 	if first, ok := Find(); ok {
 		return first, nil
 	}
-	return "", fmt.Errorf("no coding agent is on PATH; install %s, or name any command with --agent-cmd", strings.Join(Names(), ", "))
+	return "", fmt.Errorf("no coding agent is on PATH; install %s, or name any other with --model-cmd, or a codemod with --agent-cmd", strings.Join(Names(), ", "))
 }
 
 // Check says why the named agent cannot be run, and what to do about it.
@@ -91,6 +91,9 @@ func TraitsOf(name string) Traits {
 
 // Payer says in one line what will pay for the named agent in the project at root, or "" if that is not known.
 func Payer(name, root string) string {
+	if name == ModelCommand {
+		return "whichever account the command uses; it reports no cost"
+	}
 	if c, _ := lookup(name); c.payer != nil {
 		return c.payer(root)
 	}
@@ -108,7 +111,7 @@ func lookup(name string) (cli, error) {
 }
 
 func newDriver(a attempt) (driver, error) {
-	if a.Name == "" {
+	if !IsCLI(a.Name) {
 		if a.Command == "" {
 			return nil, errors.New("no agent and no command to run")
 		}

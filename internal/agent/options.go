@@ -7,7 +7,7 @@ import (
 
 // Options describes one attempt.
 type Options struct {
-	Name    string // One of Names, or "" to run Command.
+	Name    string // One of Names, or else "" or ModelCommand to run Command.
 	Command string // A shell command, its placeholders already expanded.
 	Model   string
 	Args    []string // Passed on to the CLI as they are.

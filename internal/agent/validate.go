@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -14,7 +15,7 @@ func Validate(o Options) error {
 	if !slices.Contains([]Level{Edits, Auto, Sandbox, All}, o.Permissions) {
 		return fmt.Errorf("unknown --permissions %q: use edits, auto, sandbox or all", o.Permissions)
 	}
-	if o.Name == "" {
+	if !IsCLI(o.Name) {
 		return validateCommand(o)
 	}
 	c, err := lookup(o.Name)
@@ -50,5 +51,5 @@ func validateCommand(o Options) error {
 	default:
 		return nil
 	}
-	return fmt.Errorf("%s has no effect on --agent-cmd: drop it, put it in the command's own terms, or choose a model with --agent", flag)
+	return fmt.Errorf("%s has no effect on --%s: drop it, put it in the command's own terms, or choose a model with --agent", flag, cmp.Or(o.Name, "agent-cmd"))
 }

@@ -121,7 +121,7 @@ func checkAgents(r worker.Request) error {
 		agents = append(agents, r.Verifier.Agent)
 	}
 	for _, a := range agents {
-		if a.Name == "" {
+		if !agent.IsCLI(a.Name) {
 			continue
 		}
 		if err := agent.Check(a.Name); err != nil {

@@ -38,6 +38,7 @@ type iterationRecord struct {
 	Task      string `json:"task"`
 	Path      string `json:"path"`
 	Unclaimed bool   `json:"unclaimed,omitempty"`
+	Summary   string `json:"summary,omitempty"`
 }
 
 type agentRecord struct {

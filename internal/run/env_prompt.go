@@ -28,7 +28,7 @@ func (h *host) PromptParts(s *setup.Setup, u *state.Unit, request worker.Request
 		warning = "prompts carry no worked examples: " + err.Error()
 	}
 	parts = prompt.Parts{Unit: u.ID, Files: u.Files, Folder: s.Spec.Project, Protect: checks.Protect, Allow: checks.Allow, Patterns: patterns, Learnings: slices.Concat(recent, h.run.Learnings),
-		Examples: examples, Attempt: request.Attempt, Attempts: s.Settings.Attempts, HasEdits: u.Prior != ""}
+		Examples: examples, Attempt: request.Attempt, Attempts: s.Settings.Attempts}
 	task, literal := s.Task(s.Unit(u.ID))
 	if parts.Task = task; !literal {
 		// The placeholders were checked for every unit before the run began.
@@ -51,7 +51,7 @@ func (h *host) PromptParts(s *setup.Setup, u *state.Unit, request worker.Request
 		}
 	case state.Loop:
 		parts.Task = request.Iteration.Task
-		parts.Loop = &prompt.Loop{Path: u.ID, Checklist: u.Criteria > 0, Promise: s.Settings.Promise, Summary: u.Summary}
+		parts.Loop = &prompt.Loop{Path: u.ID, Checklist: u.Criteria > 0, Promise: s.Settings.Promise}
 	case state.Before, state.After:
 		parts.Step, parts.Examples = true, ""
 	}

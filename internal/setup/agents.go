@@ -28,7 +28,7 @@ type Agents struct {
 // AgentNames lists the CLIs that the run could start.
 func (s *Setup) AgentNames() (names []string) {
 	for _, name := range []string{s.Agents.Worker.Name, s.Agents.Verifier, s.Settings.FallbackAgent} {
-		if name != "" && !slices.Contains(names, name) {
+		if agent.IsCLI(name) && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
@@ -38,11 +38,12 @@ func (s *Setup) AgentNames() (names []string) {
 // chooseAgents picks the run's agents, and refuses settings that one of them cannot honour.
 func (s *Setup) chooseAgents() (err error) {
 	r, set := &s.Agents, s.Settings
-	r.Worker = worker.Agent{Name: set.Agent, Command: set.AgentCmd, Args: set.AgentArg, Permissions: set.Permissions, Commands: slices.Concat(set.AllowCommand, s.projectCommands()),
+	command, key := set.Command()
+	r.Worker = worker.Agent{Name: set.Agent, Command: command, Args: set.AgentArg, Permissions: set.Permissions, Commands: slices.Concat(set.AllowCommand, s.projectCommands()),
 		Domains: set.AllowDomain, NoStopHook: set.NoStopHook, Timeout: set.Timeout, MaxTurns: set.MaxTurns, Overage: set.Budget > 0}
 	r.Worker.InputPrice, r.Worker.OutputPrice = set.Price.Dollars()
 	// Many a command works in silence.
-	if set.AgentCmd == "" || set.Given("idle-timeout") {
+	if command == "" || set.Given("idle-timeout") {
 		r.Worker.IdleTimeout = set.IdleTimeout
 	}
 	for _, name := range []string{set.Agent, set.FallbackAgent, set.VerifyAgent} {
@@ -51,8 +52,10 @@ func (s *Setup) chooseAgents() (err error) {
 		}
 	}
 	switch {
-	case set.AgentCmd != "":
-		r.From = set.Origin("agent-cmd")
+	case set.ModelCmd != "":
+		r.Worker.Name, r.From = worker.ModelCommand, set.Origin(key)
+	case command != "":
+		r.From = set.Origin(key)
 	case set.Agent != "":
 		r.From = set.Origin("agent")
 	default:
@@ -63,7 +66,8 @@ func (s *Setup) chooseAgents() (err error) {
 		}
 		r.From = "first on PATH"
 	}
-	if r.Verifier = set.VerifyAgent; r.Verifier == "" && set.AgentCmd != "" && (set.Verify || set.VerifyModel != "") && !set.NoVerify {
+	// A --model-cmd can be the verifier, but not with --verify-model.
+	if r.Verifier = set.VerifyAgent; r.Verifier == "" && !set.NoVerify && (set.Verify && !r.Worker.IsModel() || set.VerifyModel != "" && command != "") {
 		var found bool
 		if r.Verifier, found = agent.Find(); !found {
 			return missing(fmt.Errorf("%s needs a model, and no coding agent is on PATH; install one of %s", set.Origin("verify"), strings.Join(agent.Names(), ", ")))
@@ -84,7 +88,10 @@ func (s *Setup) checkAgents() error {
 	r, set := s.Agents, s.Settings
 	agents := []worker.Agent{s.withModel(r.Worker.Name, 0)}
 	if set.FallbackAgent != "" {
-		if set.FallbackAgent == r.Worker.Name || r.Worker.Name == "" {
+		if set.ModelCmd != "" {
+			return fmt.Errorf("%s would never take over, since a command cannot report a usage limit; drop it", set.Origin("fallback-agent"))
+		}
+		if set.FallbackAgent == r.Worker.Name || !r.Worker.IsModel() {
 			return fmt.Errorf("%s takes over from a model agent at its usage limit, so it must name another one", set.Origin("fallback-agent"))
 		}
 		agents = append(agents, s.withModel(set.FallbackAgent, 0))
@@ -94,20 +101,20 @@ func (s *Setup) checkAgents() error {
 	}
 	for _, a := range agents {
 		// A fleet's workers check their own CLIs.
-		if a.Name != "" && !s.OnFleet() {
+		if agent.IsCLI(a.Name) && !s.OnFleet() {
 			if err := agent.Check(a.Name); err != nil {
 				return missing(err)
 			}
 		}
-		if err := a.Validate(); err != nil && (a.Name == "" || !s.OnFleet()) {
+		if err := a.Validate(); err != nil && (!agent.IsCLI(a.Name) || !s.OnFleet()) {
 			return err
 		}
 		for key, dollars := range map[string]float64{"budget": set.Budget, "unit-budget": set.UnitBudget} {
 			switch {
 			case dollars == 0 || agent.TraitsOf(a.Name).Cost:
-			case a.Name == "" && len(agents) == 1:
+			case a.Name == worker.ModelCommand, !a.IsModel() && len(agents) == 1:
 				return fmt.Errorf("%s cannot be kept, since a command reports neither cost nor tokens; drop it, and limit the run with --max-iterations", set.Origin(key))
-			case a.Name != "" && set.Price == "":
+			case a.IsModel() && set.Price == "":
 				return fmt.Errorf("%s cannot be kept, since %s reports no cost; give its dollars per million input and output tokens, as in --price 1.25,10", set.Origin(key), a.Name)
 			}
 		}
@@ -156,6 +163,9 @@ func (s *Setup) verifierFor(a worker.Agent) worker.Agent {
 	if name == a.Name {
 		v.Model, v.Args = a.Model, a.Args
 	}
+	if name == worker.ModelCommand {
+		v.Command, v.IdleTimeout = s.Agents.Worker.Command, s.Agents.Worker.IdleTimeout
+	}
 	if name == cmp.Or(s.Agents.Verifier, s.Agents.Worker.Name) {
 		v.Model = cmp.Or(s.Settings.VerifyModel, v.Model)
 	}
@@ -165,7 +175,7 @@ func (s *Setup) verifierFor(a worker.Agent) worker.Agent {
 // verifies reports whether a's work on u gets a second opinion.
 func (s *Setup) verifies(u *state.Unit, a worker.Agent) bool {
 	set := s.Settings
-	return !set.NoVerify && (set.Verify || s.Agents.Verifier != "" || set.VerifyModel != "" || u.Kind == state.Story && u.Criteria > 0 && a.Name != "")
+	return !set.NoVerify && (set.Verify || s.Agents.Verifier != "" || set.VerifyModel != "" || u.Kind == state.Story && u.Criteria > 0 && a.IsModel())
 }
 
 // AgentFor picks who makes u's next attempt, while the agent name is the one to use.

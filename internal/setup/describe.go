@@ -44,7 +44,7 @@ func (s *Setup) describe(all bool, pays, scopes []view.Setting) []view.Setting {
 	if s.Prompt.From != "" {
 		list = append(list, view.Setting{Key: "prompt", Value: text.Head(text.Line(secret.Mask(s.Prompt.Text)), 60), Origin: s.Prompt.From})
 	}
-	list = append(list, view.Setting{Key: "agent", Value: cmp.Or(s.Agents.Worker.Name, s.Agents.Worker.Command, "none"), Origin: s.Agents.From})
+	list = append(list, view.Setting{Key: "agent", Value: cmp.Or(s.Agents.Worker.Command, s.Agents.Worker.Name, "none"), Origin: s.Agents.From})
 	list = append(list, pays...)
 	for _, command := range s.Gates.Commands {
 		list = append(list, view.Setting{Key: "gate", Value: command, Origin: s.Gates.From})
@@ -57,7 +57,7 @@ func (s *Setup) describe(all bool, pays, scopes []view.Setting) []view.Setting {
 		if config.Shown(key) == "never" || key == "promise" && !s.Iterates || key == "patterns" && !slices.Equal(set.Patterns, s.Spec.Patterns) {
 			continue
 		}
-		if value := set.Text(key); value != "" && (all || config.Shown(key) == "always" || key == "permissions" && s.Agents.Worker.Name != "") {
+		if value := set.Text(key); value != "" && (all || config.Shown(key) == "always" || key == "permissions" && agent.IsCLI(s.Agents.Worker.Name)) {
 			list = append(list, view.Setting{Key: key, Value: value, Origin: set.Origin(key)})
 		}
 	}

@@ -106,7 +106,7 @@ func (s *Setup) Specs() []state.Spec {
 func (s *Setup) Policy() sched.Policy {
 	set := s.Settings
 	return sched.Policy{Jobs: set.Jobs, Attempts: set.Attempts, Canary: set.Canary, Breaker: set.Breaker,
-		Model: s.Agents.Worker.Name != "", SameTask: s.SameTask, Serial: s.Plan.Sequential || s.Gates.ToBeFound(), MaxStarts: set.MaxIterations,
+		Model: s.Agents.Worker.IsModel(), SameTask: s.SameTask, Serial: s.Plan.Sequential || s.Gates.ToBeFound(), MaxStarts: set.MaxIterations,
 		Codemod: set.Codemod != "", Models: len(set.Models()), BudgetUSD: set.Budget, UnitBudgetUSD: set.UnitBudget, Review: set.Review,
 		CheckGates: !set.NoBaseline}
 }

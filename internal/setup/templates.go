@@ -45,7 +45,7 @@ func (s *Setup) CheckTemplates(plan planner.Plan, tip string) error {
 		if c.FreeGates && len(c.Gates) == 0 && !set.NoGates {
 			return fmt.Errorf("nothing would check the --%s task; list its gates under `## Quality Commands` in its file", s.Source.Kind(u))
 		}
-		for _, template := range slices.Concat(c.Gates, c.MergeGates, c.Fix, []string{c.DoneWhen, set.AgentCmd, codemod}) {
+		for _, template := range slices.Concat(c.Gates, c.MergeGates, c.Fix, []string{c.DoneWhen, set.AgentCmd, set.ModelCmd, codemod}) {
 			command, err := placeholder.Command(template, values)
 			if err != nil {
 				return fmt.Errorf("in `%s`: %w", text.Line(template), err)

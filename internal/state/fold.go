@@ -229,7 +229,7 @@ func (r *Run) move(u *Unit, m Move, fx *Effects) {
 		u.AgentDone, u.StartedTaskHash, u.Failure = false, u.TaskHash, nil
 	}
 	if m.Fresh {
-		u.Prior, u.AgentDone, u.Paths, u.Ticked = "", false, nil, nil
+		u.Prior, u.AgentDone, u.Paths, u.Ticked, u.Summary = "", false, nil, nil, ""
 	}
 	switch {
 	case m.To == Skipped && u.Prior != "":

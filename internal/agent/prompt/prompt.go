@@ -2,7 +2,6 @@
 package prompt
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -38,8 +37,6 @@ type Parts struct {
 	Examples string
 
 	Attempt, Attempts int
-	// HasEdits says that the worktree holds an earlier attempt's edits.
-	HasEdits bool
 	// Failure is the last attempt's, and Merged says that it showed only on the merged result.
 	Failure *worker.Failure
 	Merged  bool
@@ -151,6 +148,7 @@ func (p Parts) rules() []string {
 		"If you cannot do the task, end your answer with a line that begins with `FAIL` and says why. Nobody is there to answer questions.")
 }
 
+// previous leaves it to the worker to say which edits are in the worktree.
 func (p Parts) previous() string {
 	var s string
 	if p.Failure != nil {
@@ -160,7 +158,7 @@ func (p Parts) previous() string {
 			s = "A codemod has tried this unit first, and fell short: " + p.Failure.Reason + "\n\n"
 		}
 		if p.Loop != nil {
-			s = fmt.Sprintf("This is iteration %d of %d. After the last one, %s.\n\nIts agent said: %s\n\n", p.Attempt, p.Attempts, p.Failure.Reason, cmp.Or(p.Loop.Summary, "nothing"))
+			s = fmt.Sprintf("This is iteration %d of %d. After the last one, %s.\n\n", p.Attempt, p.Attempts, p.Failure.Reason)
 		}
 		if p.Merged {
 			s += "It had passed in its own worktree, and failed in a clean one once merged with the work of others, which you now have too. " +
@@ -172,9 +170,6 @@ func (p Parts) previous() string {
 		if len(p.Failure.Denied) > 0 {
 			s += "These were not permitted, so find another way:\n\n" + bullets(p.Failure.Denied) + "\n"
 		}
-	}
-	if p.HasEdits {
-		s += "The edits made so far are in your worktree; `git diff HEAD` shows them. Carry on from there."
 	}
 	return s
 }

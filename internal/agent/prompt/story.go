@@ -59,8 +59,6 @@ type Loop struct {
 	Path      string
 	Checklist bool
 	Promise   string
-	// Summary is what the last iteration's agent said.
-	Summary string
 }
 
 func (l *Loop) rules() []string {

@@ -6,18 +6,33 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/git"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
 
+// Conflicted returns the files to which changes add conflict markers. protect is as in Rules.
+func Conflicted(ctx context.Context, repo *git.Repo, changes []git.Change, protect []string) ([]string, error) {
+	files, _, err := inspection{Rules: Rules{Protect: protect}, repo: repo, changes: changes, sizes: map[string]int64{}}.addedMarkers(ctx)
+	return files, err
+}
+
 func (in inspection) conflictMarkers(ctx context.Context) (string, error) {
-	var places []string
+	_, places, err := in.addedMarkers(ctx)
+	if len(places) == 0 {
+		return "", err
+	}
+	return fmt.Sprintf("left conflict markers at %s: resolve each conflict and remove its markers", text.List(places)), nil
+}
+
+// addedMarkers returns the files that have new markers, and the place of the first in each.
+func (in inspection) addedMarkers(ctx context.Context) (files, places []string, err error) {
 	for _, c := range in.changes {
 		if !isRegular(c.Mode) || c.OID == c.OldOID || in.lifted(c) {
 			continue
 		}
 		content, err := in.read(ctx, c.Mode, c.OID)
 		if err != nil {
-			return "", err
+			return nil, nil, err
 		}
 		markers := findMarkers(content)
 		if len(markers) == 0 {
@@ -28,7 +43,7 @@ func (in inspection) conflictMarkers(ctx context.Context) (string, error) {
 		if isRegular(c.OldMode) {
 			old, err := in.read(ctx, c.OldMode, c.OldOID)
 			if err != nil {
-				return "", err
+				return nil, nil, err
 			}
 			for _, m := range findMarkers(old) {
 				existing[m.text]++
@@ -36,15 +51,12 @@ func (in inspection) conflictMarkers(ctx context.Context) (string, error) {
 		}
 		for _, m := range markers {
 			if existing[m.text]--; existing[m.text] < 0 {
-				places = append(places, fmt.Sprintf("%s:%d", c.Path, m.line))
+				files, places = append(files, c.Path), append(places, fmt.Sprintf("%s:%d", c.Path, m.line))
 				break
 			}
 		}
 	}
-	if len(places) == 0 {
-		return "", nil
-	}
-	return fmt.Sprintf("left conflict markers at %s: resolve each conflict and remove its markers", text.List(places)), nil
+	return files, places, nil
 }
 
 // isRegular is false for the git modes of symlinks, submodules and missing files.

@@ -62,6 +62,7 @@ type Common struct {
 
 	Agent         string        `name:"agent" show:"never" aliases:"tool" rival:"agent" placeholder:"NAME" help:"claude, codex, gemini, opencode or amp (default: the first on PATH)."`
 	AgentCmd      string        `name:"agent-cmd" show:"never" rival:"agent" placeholder:"CMD" help:"Any shell command as the agent. It gets the prompt on standard input."`
+	ModelCmd      string        `name:"model-cmd" show:"never" group:"Agent" rival:"agent" placeholder:"CMD" help:"Any other coding agent's CLI, treated as a model. It gets the prompt on standard input and prints its answer."`
 	Attempts      int           `name:"attempts" group:"Agent" default:"3" min:"1" max:"1000" placeholder:"N" help:"Fresh agent processes per unit (default: 3; loop: 30)."`
 	MaxIterations int           `name:"max-iterations" group:"Agent" min:"0" placeholder:"N" help:"Pause after this many agent starts in the whole run."`
 	Timeout       time.Duration `name:"timeout" group:"Agent" default:"20m" placeholder:"TIME" help:"Time limit of each agent process (default: 20m; loop: 5m)."`

@@ -50,6 +50,14 @@ func (r Rate) check() error {
 	return nil
 }
 
+// Command returns the shell command that is the agent, if one is, and its setting's key.
+func (c Common) Command() (command, key string) {
+	if c.ModelCmd != "" {
+		return c.ModelCmd, "model-cmd"
+	}
+	return c.AgentCmd, "agent-cmd"
+}
+
 // Models is the ladder that --model names, cheapest first.
 func (c Common) Models() []string {
 	return strings.FieldsFunc(c.Model, func(r rune) bool { return r == ',' || r == ' ' })

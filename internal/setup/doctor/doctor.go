@@ -174,8 +174,8 @@ func (e *exam) checkAgents(ctx context.Context) {
 	switch {
 	case e.faults.Agent != nil:
 		e.fault("agent", Problem, e.faults.Agent)
-	case e.Settings.AgentCmd != "":
-		e.add(Finding{Check: "agent", Status: NotChecked, Detail: fmt.Sprintf("`%s` (%s) is a command of yours", text.Line(e.Settings.AgentCmd), e.Agents.From)})
+	case e.Agents.Worker.Command != "":
+		e.add(Finding{Check: "agent", Status: NotChecked, Detail: fmt.Sprintf("`%s` (%s) is a command of yours", text.Line(e.Agents.Worker.Command), e.Agents.From)})
 	default:
 		e.ok("agent", fmt.Sprintf("%s (%s)", e.Agents.Worker.Name, e.Agents.From))
 	}

@@ -29,7 +29,8 @@ type Adviser struct {
 	project  Project
 	settings config.Resolved
 	progress io.Writer
-	name     string // "" for a command
+	// One of these is set.
+	name, command string
 
 	// These are set by the first question.
 	scratch, dir string
@@ -46,10 +47,11 @@ type Adviser struct {
 // NewAdviser chooses the agent as a run does. The caller must Close it.
 func NewAdviser(project Project, settings config.Resolved, progress io.Writer) (*Adviser, error) {
 	a := &Adviser{project: project, settings: settings, progress: progress, stop: func() {}}
-	switch {
-	case placeholder.Has(settings.AgentCmd):
-		return nil, fmt.Errorf("%s holds a placeholder, and there is no unit here to fill it; give another --agent-cmd, or --agent", settings.Origin("agent-cmd"))
-	case settings.AgentCmd != "":
+	var key string
+	switch a.command, key = settings.Command(); {
+	case placeholder.Has(a.command):
+		return nil, fmt.Errorf("%s holds a placeholder, and there is no unit here to fill it; give another --%s, or --agent", settings.Origin(key), key)
+	case a.command != "":
 		return a, nil
 	}
 	var err error
@@ -137,7 +139,7 @@ func (a *Adviser) once(ctx context.Context, prompt string, attempt int) (answer 
 		return "", err
 	}
 	report, err := agent.Run(ctx, a.run, agent.Options{
-		Name: a.name, Model: a.model(), Args: a.settings.AgentArg, Command: a.settings.AgentCmd, Prompt: prompt, Dir: a.dir, Timeout: a.settings.Timeout, ReadOnly: true,
+		Name: a.name, Model: a.model(), Args: a.settings.AgentArg, Command: a.command, Prompt: prompt, Dir: a.dir, Timeout: a.settings.Timeout, ReadOnly: true,
 		Env:      append([]string{"RALPH_PROMPT_FILE=" + promptFile, fmt.Sprintf("RALPH_ATTEMPT=%d", attempt)}, a.fence...),
 		OnAction: func(action string) { fmt.Fprintln(a.progress, " ", text.Line(action)) },
 	})

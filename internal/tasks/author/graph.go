@@ -69,7 +69,7 @@ type proposal struct {
 }
 
 func (a *Adviser) proposalKey(p *prd.PRD) string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", []string{graphQuestion(p), a.project.head, a.name, a.settings.AgentCmd})))
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", []string{graphQuestion(p), a.project.head, a.name, a.command})))
 }
 
 func (a *Adviser) proposalPath() string { return filepath.Join(a.project.stateDir, "graph.json") }
