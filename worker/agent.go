@@ -35,7 +35,7 @@ func (a *attempt) runAgent(ctx context.Context) error {
 	if a.check != nil {
 		defer a.check.Close()
 	}
-	if err := os.WriteFile(a.logs.Prompt(a.request.Key), []byte(options.Prompt), 0o600); err != nil {
+	if err := os.WriteFile(a.logs.Prompt(a.request.Key), []byte(options.Shared+options.Prompt), 0o600); err != nil {
 		return err
 	}
 	if err := errors.Join(a.beginEdits(ctx), a.beginIteration()); err != nil {
@@ -75,7 +75,7 @@ func (a *attempt) runAgent(ctx context.Context) error {
 	case report.Ending == agent.Finished:
 		return reject("the agent gave up: "+text.Head(text.Line(agent.LastLine(report.Answer)), 300), excerpt(report.Answer))
 	}
-	if report.MayBeAgentFault && options.Name != "" {
+	if report.MayBeAgentFault && options.IsModel() {
 		if edits, err := a.repo.Changes(ctx, start, a.work); err == nil && len(edits) == 0 {
 			a.result.Stopped = options.Name
 		}
@@ -101,7 +101,7 @@ func (a *attempt) agentStopped(name string, report agent.Report) bool {
 // invokeAgent runs an agent with its output going to the logs, and its usage into the result.
 func (a *attempt) invokeAgent(ctx context.Context, stage Stage, options agent.Options) (report agent.Report, output string, err error) {
 	title := "$ " + options.Command
-	if options.Name != "" {
+	if options.IsModel() {
 		title = strings.TrimSpace(fmt.Sprintf("%s: %s %s", stage, options.Name, cmp.Or(options.Model, options.Command)))
 		raw, err := logfile.Create(a.logs.Raw(a.request.Key))
 		if err != nil {
@@ -132,7 +132,7 @@ func (a *attempt) invokeAgent(ctx context.Context, stage Stage, options agent.Op
 		}
 		a.reportProgress(stage, action)
 	}
-	model := options.Name != ""
+	model := options.IsModel()
 	options.OnUsage = func(usage agent.Usage) {
 		mu.Lock()
 		defer mu.Unlock()

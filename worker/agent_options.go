@@ -3,6 +3,7 @@ package worker
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/agent"
@@ -16,7 +17,7 @@ const ModelCommand = "model-cmd"
 
 // IsModel reports whether the agent acts on its prompt, so that it can carry on from
 // unfinished edits and resolve conflicts. Any other starts over.
-func (g Agent) IsModel() bool { return g.Name != "" }
+func (g Agent) IsModel() bool { return g.options().IsModel() }
 
 func (g Agent) options() agent.Options {
 	return agent.Options{Name: g.Name, Command: g.Command, Model: g.Model, Args: g.Args,
@@ -45,10 +46,19 @@ func (a *attempt) optionsFor(ctx context.Context, g Agent) (agent.Options, error
 	return options, err
 }
 
+// splitShared masks a text and divides it after shared, if it begins with that.
+func splitShared(whole, shared string) (start, rest string) {
+	whole, shared = secret.Mask(whole), secret.Mask(shared)
+	if rest, ok := strings.CutPrefix(whole, shared); ok {
+		return shared, rest
+	}
+	return "", whole
+}
+
 func (a *attempt) agentOptions(ctx context.Context) (agent.Options, error) {
 	r := a.request
 	options, err := a.optionsFor(ctx, r.Agent)
-	options.Prompt = secret.Mask(r.Prompt + a.earlierEdits())
+	options.Shared, options.Prompt = splitShared(r.Prompt+a.earlierEdits(), r.Shared)
 	if err != nil || !r.Agent.IsModel() {
 		return options, err
 	}
@@ -61,7 +71,11 @@ func (a *attempt) agentOptions(ctx context.Context) (agent.Options, error) {
 	}
 	options.Prefixes = slices.Concat(options.Prefixes, agent.ProjectCommands(func(name string) ([]byte, error) { return a.repo.Read(ctx, a.work+":"+name) }))
 	options.Writable = a.slot.Overlays()
-	options.Prompt += agent.CommandsSection(options)
+	if commands := agent.CommandsSection(options); options.Shared != "" {
+		options.Shared += commands
+	} else {
+		options.Prompt += commands
+	}
 	if len(options.Allow) > 0 || r.Checks.Detect {
 		err = a.installCheckScript(&options)
 	}

@@ -46,7 +46,9 @@ type Request struct {
 	// Iteration, if set, makes the attempt one step of a longer task.
 	Iteration *Iteration `json:"iteration,omitempty"`
 
-	Prompt   string    `json:"prompt,omitempty"`
+	Prompt string `json:"prompt,omitempty"`
+	// Shared is the start of Prompt that other requests have too, for the model's cache.
+	Shared   string    `json:"shared,omitempty"`
 	Agent    Agent     `json:"agent"`
 	Checks   Checks    `json:"checks"`
 	Verifier *Verifier `json:"verifier,omitempty"`
@@ -107,8 +109,10 @@ type Agent struct {
 
 // A Verifier is a second agent, which only reads, and tries to refute work that has passed its gates.
 type Verifier struct {
-	Agent    Agent    `json:"agent"`
-	Task     string   `json:"task"`
+	Agent Agent  `json:"agent"`
+	Task  string `json:"task"`
+	// Shared is the start of Task that other requests have too.
+	Shared   string   `json:"shared,omitempty"`
 	Criteria []string `json:"criteria,omitempty"`
 }
 

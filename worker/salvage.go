@@ -42,7 +42,7 @@ func (l *Local) Salvage(ctx context.Context, request Request) (Result, error) {
 	var result Result
 	if content, err := os.ReadFile(l.logs.Checkpoint(request.Key)); err != nil || exact.Unmarshal(content, &result) != nil {
 		// A model's attempt that has none never started it. One that is damaged may hide any cost.
-		result = Result{Usage: Usage{Incomplete: request.Agent.Name != "" && !errors.Is(err, fs.ErrNotExist)}}
+		result = Result{Usage: Usage{Incomplete: request.Agent.IsModel() && !errors.Is(err, fs.ErrNotExist)}}
 	}
 	result.Outcome, result.AgentDone = Interrupted, result.AgentDone || request.SkipAgent
 	if _, err := l.repo.Read(ctx, worktree.StrandedRef(request.Ref)); err == nil {

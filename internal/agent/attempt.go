@@ -15,7 +15,7 @@ import (
 
 const maxDenied = 20
 
-// An attempt is what a driver has to work with. Its Options hold no nil.
+// An attempt is what a driver has to work with. Its Options hold no nil, and its Prompt is the whole, Shared included.
 type attempt struct {
 	Options
 	*attemptState
@@ -49,6 +49,7 @@ type verdict struct {
 }
 
 func newAttempt(o Options, stop func()) attempt {
+	o.Prompt = o.Shared + o.Prompt
 	o.Log, o.Raw = &sink{w: o.Log}, &sink{w: o.Raw}
 	if o.OnAction == nil {
 		o.OnAction = func(string) {}

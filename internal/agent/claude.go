@@ -33,7 +33,7 @@ const (
 
 var claudeCLI = cli{
 	name: "claude", install: "npm install -g @anthropic-ai/claude-code", newDriver: newClaude,
-	traits: Traits{Cost: true, StopHook: true}, capsBudget: true,
+	traits: Traits{Cost: true, StopHook: true, Shares: true}, capsBudget: true,
 	validate: validateClaude, payer: claudePayer, login: claudeLogin,
 }
 
@@ -72,7 +72,8 @@ func (c *claude) spec() proc.Spec {
 			unset = append(unset, name)
 		}
 	}
-	return proc.Spec{Args: c.args(), Env: c.env(), Unset: unset, Stdin: noSlashCommand(c.Prompt), Stdout: &c.lines}
+	rest, input := c.sharePrompt()
+	return proc.Spec{Args: append(c.args(), rest...), Env: c.env(), Unset: unset, Stdin: input, Stdout: &c.lines}
 }
 
 // args keeps to flags that claude has long had. An unknown one is fatal, and
@@ -95,7 +96,7 @@ func (c *claude) args() []string {
 	if c.BudgetUSD > 0 {
 		args = append(args, "--max-budget-usd", strconv.FormatFloat(c.BudgetUSD, 'f', -1, 64))
 	}
-	return append(args, c.Args...)
+	return args
 }
 
 func (c *claude) env() []string {

@@ -39,7 +39,7 @@ var taskTooLarge = regexp.MustCompile(`(?i)too (long|large)|context[ _]?(window|
 // mayBeAgentFault reports whether an ending may have nothing to do with the task.
 func (a attempt) mayBeAgentFault(r Report) bool {
 	if r.Ending == TimedOut {
-		return !a.acted && a.spent.InputTokens == 0 && a.Name != ""
+		return !a.acted && a.spent.InputTokens == 0 && a.IsModel()
 	}
 	return r.Ending == Failed && a.halted.Load() == nil && !taskTooLarge.MatchString(r.Reason)
 }

@@ -30,6 +30,8 @@ type cli struct {
 type Traits struct {
 	// Cost says that it reports dollars, and StopHook that it honours Options.StopHook.
 	Cost, StopHook bool
+	// Shares says that it puts Options.Shared where attempts can share a cache.
+	Shares bool
 }
 
 // known is in order of preference.

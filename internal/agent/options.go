@@ -12,6 +12,8 @@ type Options struct {
 	Model   string
 	Args    []string // Passed on to the CLI as they are.
 
+	// Shared comes before Prompt, and is the same for other attempts. It goes where a cache can keep it, if the CLI has such a place.
+	Shared      string
 	Prompt, Dir string
 	Env         []string
 
@@ -46,6 +48,9 @@ type Options struct {
 	OnAction func(string) // Told, in one line, of each thing that a model does, or now and then of a command's output.
 	OnUsage  func(Usage)  // Told the attempt's totals whenever they change.
 }
+
+// IsModel is false for a plain command.
+func (o Options) IsModel() bool { return o.Name != "" }
 
 // A Level is how much a model may do. The zero value is Edits.
 type Level string

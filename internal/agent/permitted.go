@@ -14,7 +14,7 @@ const maxListBytes = 4 << 10
 // may run any. It leaves out o.Allow, and so is the same for every unit.
 func CommandsSection(o Options) string {
 	// codex takes no rules for commands, and we do not know a command's.
-	if o.Name == "" || o.Name == codexCLI.name || o.ReadOnly {
+	if !IsCLI(o.Name) || o.Name == codexCLI.name || o.ReadOnly {
 		return ""
 	}
 	var body string

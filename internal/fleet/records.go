@@ -23,6 +23,7 @@ type requestRecord struct {
 	MustChange bool             `json:"must_change,omitempty"`
 	Iteration  *iterationRecord `json:"iteration,omitempty"`
 	Prompt     string           `json:"prompt,omitempty"`
+	Shared     string           `json:"shared,omitempty"`
 	Agent      agentRecord      `json:"agent"`
 	Checks     checksRecord     `json:"checks"`
 	Verifier   *verifierRecord  `json:"verifier,omitempty"`
@@ -63,6 +64,7 @@ type agentRecord struct {
 type verifierRecord struct {
 	Agent    agentRecord `json:"agent"`
 	Task     string      `json:"task"`
+	Shared   string      `json:"shared,omitempty"`
 	Criteria []string    `json:"criteria,omitempty"`
 }
 
@@ -156,12 +158,12 @@ func encodeRequest(r worker.Request) requestRecord {
 	c := r.Checks
 	out := requestRecord{Key: r.Key, Ref: r.Ref, Unit: r.Unit, Files: r.Files, Attempt: r.Attempt, Base: r.Base, Prior: r.Prior,
 		SkipAgent: r.SkipAgent, NoAgent: r.NoAgent, SkipIfDone: r.SkipIfDone, MustChange: r.MustChange, Iteration: (*iterationRecord)(r.Iteration),
-		Prompt: r.Prompt, Agent: agentRecord(r.Agent), Delay: r.Delay, BudgetUSD: r.BudgetUSD, Subject: r.Subject, Drop: r.Drop, Notes: r.Notes,
+		Prompt: r.Prompt, Shared: r.Shared, Agent: agentRecord(r.Agent), Delay: r.Delay, BudgetUSD: r.BudgetUSD, Subject: r.Subject, Drop: r.Drop, Notes: r.Notes,
 		Checks: checksRecord{Fix: c.Fix, Hooks: c.Hooks, DoneWhen: c.DoneWhen, Gates: c.Gates, MergeGates: c.MergeGates, Protect: c.Protect, Allow: c.Allow,
 			Regenerate: c.Regenerate, Union: c.Union, Detect: c.Detect, FreeGates: c.FreeGates, KeepConfig: c.KeepConfig, Timeout: c.Timeout,
 			Inherited: each(c.Inherited, func(g worker.Gate) gateRecord { return gateRecord{g.Command, g.Env, g.Merge, g.Label} })}}
 	if v := r.Verifier; v != nil {
-		out.Verifier = &verifierRecord{agentRecord(v.Agent), v.Task, v.Criteria}
+		out.Verifier = &verifierRecord{agentRecord(v.Agent), v.Task, v.Shared, v.Criteria}
 	}
 	return out
 }
@@ -170,14 +172,14 @@ func decodeRequest(r requestRecord) worker.Request {
 	c := r.Checks
 	out := worker.Request{Key: r.Key, Ref: r.Ref, Unit: r.Unit, Files: r.Files, Attempt: r.Attempt, Base: r.Base, Prior: r.Prior,
 		SkipAgent: r.SkipAgent, NoAgent: r.NoAgent, SkipIfDone: r.SkipIfDone, MustChange: r.MustChange, Iteration: (*worker.Iteration)(r.Iteration),
-		Prompt: r.Prompt, Agent: worker.Agent(r.Agent), Delay: r.Delay, BudgetUSD: r.BudgetUSD, Subject: r.Subject, Drop: r.Drop, Notes: r.Notes,
+		Prompt: r.Prompt, Shared: r.Shared, Agent: worker.Agent(r.Agent), Delay: r.Delay, BudgetUSD: r.BudgetUSD, Subject: r.Subject, Drop: r.Drop, Notes: r.Notes,
 		Checks: worker.Checks{Fix: c.Fix, Hooks: c.Hooks, DoneWhen: c.DoneWhen, Gates: c.Gates, MergeGates: c.MergeGates, Protect: c.Protect, Allow: c.Allow,
 			Regenerate: c.Regenerate, Union: c.Union, Detect: c.Detect, FreeGates: c.FreeGates, KeepConfig: c.KeepConfig, Timeout: c.Timeout}}
 	for _, g := range c.Inherited {
 		out.Checks.Inherited = append(out.Checks.Inherited, worker.Gate{Command: g.Command, Env: g.Env, Merge: g.Merge, Label: g.Label})
 	}
 	if v := r.Verifier; v != nil {
-		out.Verifier = &worker.Verifier{Agent: worker.Agent(v.Agent), Task: v.Task, Criteria: v.Criteria}
+		out.Verifier = &worker.Verifier{Agent: worker.Agent(v.Agent), Task: v.Task, Shared: v.Shared, Criteria: v.Criteria}
 	}
 	return out
 }

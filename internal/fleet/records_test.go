@@ -16,10 +16,10 @@ const (
 	agentJSON = `{"name":"n","command":"c","model":"m","args":["a"],"permissions":"p","commands":["cs"],"domains":["d"],"rules":["r"],"deny":["dn"],"no_stop_hook":true,` +
 		`"timeout":1,"idle_timeout":2,"max_turns":3,"input_price":4,"output_price":5,"overage":true}`
 	requestJSON = `{"key":"k","ref":"r","unit":"u","files":["f"],"attempt":1,"base":"b","prior":"p","skip_agent":true,"no_agent":true,"skip_if_done":true,"must_change":true,` +
-		`"iteration":{"promise":"p","task":"t","path":"h","unclaimed":true,"summary":"s"},"prompt":"pr","agent":` + agentJSON + `,` +
+		`"iteration":{"promise":"p","task":"t","path":"h","unclaimed":true,"summary":"s"},"prompt":"pr","shared":"p","agent":` + agentJSON + `,` +
 		`"checks":{"fix":["f"],"hooks":true,"done_when":"d","gates":["g"],"merge_gates":["m"],"inherited":[{"command":"c","env":["e"],"merge":true,"label":"l"}],` +
 		`"protect":["p"],"allow":["a"],"regenerate":["r"],"union":["u"],"detect":true,"free_gates":true,"keep_config":true,"timeout":6},` +
-		`"verifier":{"agent":` + agentJSON + `,"task":"t","criteria":["c"]},"delay":7,"budget_usd":8,"subject":"s","drop":["d"],"notes":"n"}`
+		`"verifier":{"agent":` + agentJSON + `,"task":"t","shared":"s","criteria":["c"]},"delay":7,"budget_usd":8,"subject":"s","drop":["d"],"notes":"n"}`
 	usageJSON  = `"input_tokens":1,"output_tokens":2,"cost_usd":3,"estimated":true,"incomplete":true,"windows":[{"agent":"a","name":"n","used":0.5,"reset_at":"2000-01-02T00:00:00Z"}]`
 	resultJSON = `{"outcome":"failed","commit":"c","left_out":["l"],"agent_done":true,"unclaimed":true,"failure":{"reason":"r","gate":"g","output":"o","denied":["d"],"headway":true,"no_edits":true},` +
 		`"learnings":["ls"],` + usageJSON + `,"stopped":"st","reset_at":"2000-01-03T00:00:00Z","spans":[{"stage":"gate","start":"2000-01-04T00:00:00Z"}],` +

@@ -124,9 +124,9 @@ func (r *Runner) Tidy(ctx context.Context, collected map[string]bool) error {
 // dispatch puts the job on the remote.
 func (r *Runner) dispatch(ctx context.Context, request worker.Request) (activityInput, error) {
 	// A worker masks only the secrets that it knows. It also staggers its own starts.
-	request.Prompt, request.Delay = secret.Mask(request.Prompt), 0
+	request.Prompt, request.Shared, request.Delay = secret.Mask(request.Prompt), secret.Mask(request.Shared), 0
 	if v := request.Verifier; v != nil {
-		request.Verifier = &worker.Verifier{Agent: v.Agent, Task: secret.Mask(v.Task), Criteria: v.Criteria}
+		request.Verifier = &worker.Verifier{Agent: v.Agent, Task: secret.Mask(v.Task), Shared: secret.Mask(v.Shared), Criteria: v.Criteria}
 	}
 	t := activityInput{Protocol: protocol, ID: r.Site.workflowID(request.Key), Remote: r.Remote.name, Queue: r.Site.Server.queue(r.Remote), Ref: r.Site.refs() + request.Key}
 	content, err := exact.Marshal(job{Request: encodeRequest(request), Setup: r.Setup, SetupTimeout: r.SetupTimeout, Keep: r.Keep, Project: r.Project})

@@ -76,7 +76,8 @@ func (l *loop) begin(u *state.Unit, share float64) worker.Job {
 	request.Agent, request.BudgetUSD, request.Delay = a, u.Last().BudgetUSD, delay
 	parts, warning := l.env.Host.PromptParts(l.Setup, u, request, l.workers.red)
 	l.warn(warning)
-	request.Prompt, request.Verifier = prompt.Build(parts), l.Setup.Verifier(u, a, func() string { return prompt.Claim(parts) })
+	request.Prompt, request.Shared = prompt.Build(parts)
+	request.Verifier = l.Setup.Verifier(u, a, func() (string, string) { return prompt.Claim(parts) })
 	return worker.Job{Context: ctx, Request: request}
 }
 

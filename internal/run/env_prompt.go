@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/agent"
 	"github.com/ralph-fanout/ralph-fanout/internal/agent/prompt"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
@@ -33,6 +34,7 @@ func (h *host) PromptParts(s *setup.Setup, u *state.Unit, request worker.Request
 	if parts.Task = task; !literal {
 		// The placeholders were checked for every unit before the run began.
 		parts.Task, _ = placeholder.Prompt(task, values)
+		parts.Template, parts.Cached = task, agent.TraitsOf(request.Agent.Name).Shares
 	}
 	if hint, err := placeholder.Prompt(u.Hint, values); err == nil {
 		parts.Hint = hint
@@ -63,6 +65,7 @@ func (h *host) PromptParts(s *setup.Setup, u *state.Unit, request worker.Request
 	for _, g := range checks.Inherited {
 		parts.Gates = append(parts.Gates, g.Command)
 	}
+	parts.SameGates = slices.Equal(parts.Gates, slices.DeleteFunc(slices.Concat([]string{s.Settings.DoneWhen}, s.Gates.Commands), func(c string) bool { return c == "" }))
 	if u.Failure != nil {
 		parts.Failure, parts.Merged = new(u.Failure.Plain()), u.Failure.Merged
 	}

@@ -105,7 +105,7 @@ func (s *Session) recallRemote(ctx context.Context, site fleet.Site, units []*st
 	for i, u := range units {
 		result := results[i]
 		result.Outcome, result.Failure, result.Unsaved = worker.Interrupted, worker.Failure{}, false
-		result.Incomplete = result.Incomplete || err != nil && u.Last().Agent != "" && result.CostUSD == nil
+		result.Incomplete = result.Incomplete || err != nil && u.Last().ByModel() && result.CostUSD == nil
 		if end := state.EndOf(u.ID, sched.WithEstimate(s.Run, u, result)); u.State == state.Running {
 			s.record(state.Event{End: end, Move: new(sched.AfterAttempt(u, result))})
 		} else {

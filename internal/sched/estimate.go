@@ -20,7 +20,7 @@ const (
 // Where neither a budget nor any cost is known, the cost stays unknown.
 func WithEstimate(r *state.Run, u *state.Unit, result worker.Result) worker.Result {
 	share := u.Last().BudgetUSD
-	if !result.Incomplete || share == 0 && (u.Last().Agent == "" || result.CostUSD == nil && r.CostUSD == nil) {
+	if !result.Incomplete || share == 0 && (!u.Last().ByModel() || result.CostUSD == nil && r.CostUSD == nil) {
 		return result
 	}
 	known := result.Dollars()
@@ -29,7 +29,7 @@ func WithEstimate(r *state.Run, u *state.Unit, result worker.Result) worker.Resu
 		seen = (float64(result.InputTokens)*dearInput + float64(result.OutputTokens)*dearOutput) / 1e6
 	}
 	cost := seen + max(seen*lastCallPart, leastCallUSD)
-	if seen == 0 && result.Outcome != worker.Interrupted || u.Last().Agent == "" && u.Role() == state.ByAgent {
+	if seen == 0 && result.Outcome != worker.Interrupted || !u.Last().ByModel() && u.Role() == state.ByAgent {
 		cost = known + max(dearestAttempt(r), leastAttemptUSD)
 	}
 	// A guess alone must not spend what was promised to other attempts.

@@ -49,7 +49,7 @@ func AfterResult(u *state.Unit, p Policy, result worker.Result, signature string
 
 // Blameless turns an attempt that failed through no fault of its work into an interrupted one.
 func Blameless(u *state.Unit, result worker.Result) worker.Result {
-	if result.Outcome = worker.Interrupted; u.Last().Agent == "" && !result.AgentDone && !result.Unclaimed {
+	if result.Outcome = worker.Interrupted; !u.Last().ByModel() && !result.AgentDone && !result.Unclaimed {
 		result.Commit, result.Paths, result.Summary, result.Ticked = "", nil, "", nil // a command starts over
 	}
 	return result

@@ -199,11 +199,12 @@ func (s *Setup) projectCommands() []string {
 }
 
 // Verifier returns who gives a second opinion on a's work on u, or nil. claim is what the work is to achieve.
-func (s *Setup) Verifier(u *state.Unit, a worker.Agent, claim func() string) *worker.Verifier {
+func (s *Setup) Verifier(u *state.Unit, a worker.Agent, claim func() (whole, shared string)) *worker.Verifier {
 	if !s.verifies(u, a) {
 		return nil
 	}
-	return &worker.Verifier{Agent: s.verifierFor(a), Task: claim(), Criteria: s.units[u.ID].Criteria}
+	task, shared := claim()
+	return &worker.Verifier{Agent: s.verifierFor(a), Task: task, Shared: shared, Criteria: s.units[u.ID].Criteria}
 }
 
 // StartLimits are the user's limits on how fast agents start.

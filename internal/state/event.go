@@ -109,6 +109,9 @@ type Begin struct {
 	BudgetUSD float64 `json:"budget_usd,omitempty"`
 }
 
+// ByModel is false for a plain command, which cannot carry on from unfinished edits and costs nothing.
+func (b Begin) ByModel() bool { return b.Agent != "" }
+
 // A Role is what kind of worker makes an attempt.
 type Role string
 

@@ -106,7 +106,7 @@ func (r *Run) Abandon() {
 	r.Stop = Stop{State: Interrupted}
 	for _, u := range slices.Clone(r.Running) {
 		// The journal learns what a model had used only when the run is carried on.
-		if a := u.Last(); a != nil && a.Agent != "" {
+		if a := u.Last(); a != nil && a.ByModel() {
 			a.Incomplete, r.Incomplete = true, true
 		}
 		r.enter(u, Pending, "interrupted", CauseInterrupted, true)

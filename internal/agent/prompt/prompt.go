@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/agent"
 	"github.com/ralph-fanout/ralph-fanout/internal/gate/finding"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 	"github.com/ralph-fanout/ralph-fanout/worker"
@@ -16,9 +17,12 @@ const maxLearningBytes = 4 << 10
 
 // Parts are what a prompt is made from. Placeholders are already filled in.
 type Parts struct {
-	Task  string
-	Unit  string
-	Files []string
+	Task string
+	// Template is Task before they were, if it may have had any, and Cached says that the agent's CLI lets units share a cache.
+	Template string
+	Cached   bool
+	Unit     string
+	Files    []string
 	// Story, Loop or Step is set for a unit that is not files to migrate.
 	Story *Story
 	Loop  *Loop
@@ -31,6 +35,8 @@ type Parts struct {
 	Red []worker.Failure
 	// Gates are commands; Protect and Allow are globs.
 	Gates, Protect, Allow []string
+	// SameGates says that Gates are the run's, with nothing of the unit's in them.
+	SameGates bool
 	// Patterns are the lasting learnings at the top of progress.txt.
 	Patterns, Learnings []string
 	// Examples is a diff of units that have landed.
@@ -60,57 +66,99 @@ func bullets(items []string) string {
 	return list.String()
 }
 
-// Build returns the prompt. It begins with our own words, because agent CLIs
-// take a leading slash for a command.
-func Build(p Parts) string {
-	var w writer
+// Build returns the prompt, and the start of it that other units have too. A model's cache
+// keeps that start only while it stays the same, so what changes as units land comes after it.
+// The prompt begins with our own words, because agent CLIs take a leading slash for a command.
+func Build(p Parts) (whole, shared string) {
+	var all, own writer
 	if p.Loop != nil {
-		w.WriteString("You are one iteration of a loop that works on a task until it is complete, in a git worktree of its own. Each iteration starts with no memory of the last.\n")
+		all.WriteString("You are one iteration of a loop that works on a task until it is complete, in a git worktree of its own. Each iteration starts with no memory of the last.\n")
 	} else {
-		w.WriteString("You are making one small part of a larger change, in a git worktree of your own. Other agents are making the other parts.\n")
+		all.WriteString("You are making one small part of a larger change, in a git worktree of your own. Other agents are making the other parts.\n")
 	}
 	switch {
 	case p.Story != nil:
-		p.Story.write(&w, p.Unit, p.Task)
-	case p.Loop != nil || p.Step:
-		w.section("Task", p.Task)
+		p.Story.write(&all, &own, p.Unit, p.Task)
+	case p.Step || p.Loop != nil && p.Loop.Checklist:
+		own.section("Task", p.Task)
+	case p.Loop != nil:
+		all.section("Task", p.Task)
+		own.section("Your iteration", "Work on the task now.")
 	default:
-		w.section("Task", p.Task)
-		w.section("Your unit", p.unit())
+		common, rest := p.splitTask()
+		if all.section("Task", common); common == "" {
+			own.section("Task", rest)
+			rest = ""
+		}
+		own.section("Your unit", p.unit()+"\n"+rest)
 	}
-	w.section("Guidance from the user", p.Hint)
+	own.section("Guidance from the user", p.Hint)
+	gates := &own
+	if p.SameGates {
+		gates = &all
+	}
 	if len(p.Gates) > 0 {
-		w.section("Gates", "Your work is kept only if each of these commands passes. Check that they do before you finish.\n\n"+text.Fenced("sh", strings.Join(p.Gates, "\n")))
+		gates.section("Gates", "Your work is kept only if each of these commands passes. Check that they do before you finish.\n\n"+text.Fenced("sh", strings.Join(p.Gates, "\n")))
 	}
 	for _, f := range p.Red {
-		w.section("A gate that is red already", "Before any of this run's work, "+f.Reason+". It must pass for your work to be kept.\n\n"+text.Fenced("", finding.Brief(f.Output, 30, 2000)))
+		gates.section("A gate that is red already", "Before any of this run's work, "+f.Reason+". It must pass for your work to be kept.\n\n"+text.Fenced("", finding.Brief(f.Output, 30, 2000)))
 	}
-	w.section("Rules", bullets(p.rules()))
-	w.section("Codebase patterns", bullets(first(p.Patterns)))
-	w.section("Learnings so far", bullets(newest(p.Learnings)))
+	all.section("Rules", bullets(p.rules()))
+	all.section("Codebase patterns", bullets(first(p.Patterns)))
 	if p.Examples != "" {
-		w.section("Worked examples", "These units have landed. Follow their style.\n\n"+text.Fenced("diff", p.Examples))
+		all.section("Worked examples", "These units have landed. Follow their style.\n\n"+text.Fenced("diff", p.Examples))
 	}
-	w.section("The previous attempt", p.previous())
-	return w.String()
+	own.section("Learnings so far", bullets(newest(p.Learnings)))
+	own.section("The previous attempt", p.previous())
+	return all.String() + own.String(), all.String()
 }
 
-// Claim returns what a verifier is to hold the work to.
-func Claim(p Parts) string {
-	if p.Hint != "" {
-		return p.task() + "\n\nGuidance from the user:\n\n" + p.Hint
+// splitTask divides a migration's task into what every unit is told, and the rest. One {file} in its
+// first line would keep all of a long task out of the cache. So such a task is given as it
+// was written, and then the lines with placeholders once more, filled in.
+func (p Parts) splitTask() (common, rest string) {
+	if p.Template == "" || p.Template == p.Task {
+		return p.Task, ""
 	}
-	return p.task()
+	written, filled := strings.Split(p.Template, "\n"), strings.Split(p.Task, "\n")
+	if !p.Cached || len(written) != len(filled) { // a file's name has a line break
+		return "", p.Task
+	}
+	same := 0
+	var lines []string
+	for i, line := range written {
+		if line == filled[i] {
+			same += len(line)
+		} else {
+			lines = append(lines, filled[i])
+		}
+	}
+	if same < agent.MinShared {
+		return "", p.Task
+	}
+	return p.Template, "The task is written for any unit. With their placeholders filled in for this one, these of its lines read:\n\n" + text.Fenced("", strings.Join(lines, "\n"))
 }
 
-func (p Parts) task() string {
+// Claim returns what a verifier is to hold the work to, and the start of it that other units have too.
+func Claim(p Parts) (whole, shared string) {
 	switch {
 	case p.Story != nil:
-		return p.Story.Text
+		whole = p.Story.Text
 	case p.Loop != nil || p.Step:
-		return p.Task
+		whole = p.Task
+	default:
+		var rest string
+		if shared, rest = p.splitTask(); shared == "" {
+			whole = rest + "\n\n" + p.unit()
+		} else {
+			shared += "\n\n"
+			whole = strings.TrimRight(shared+p.unit()+"\n"+rest, "\n")
+		}
 	}
-	return p.Task + "\n\n" + p.unit()
+	if p.Hint != "" {
+		whole += "\n\nGuidance from the user:\n\n" + p.Hint
+	}
+	return whole, shared
 }
 
 func (p Parts) unit() string {

@@ -25,15 +25,16 @@ type Need struct {
 // The user's guidance was often written for a loop whose agent picks the story and keeps the books.
 var storyRules = []string{
 	"These rules override the project guidance wherever the two differ.",
-	"Implement only the story above, and all of its criteria. Do not pick a story or a branch: that is done for you.",
+	"Implement only your story, which is below, and all of its criteria. Do not pick a story or a branch: that is done for you.",
 	"Do not edit the PRD or mark anything done, and do not print a completion promise. The story is marked when its work has landed.",
 	"Put lasting knowledge about the code in the nearest `AGENTS.md`, as lines that you add.",
 }
 
-func (s *Story) write(w *writer, id, guidance string) {
-	w.section("Project", s.Project+"\n\n"+s.Description)
+// write gives all what every story is told, and own the rest.
+func (s *Story) write(all, own *writer, id, guidance string) {
+	all.section("Project", s.Project+"\n\n"+s.Description)
 	if guidance != "" {
-		w.section("Project guidance", "Follow what this says about the code. Ignore what it says about choosing stories, branches, commits and bookkeeping.\n\n"+text.Fenced("markdown", guidance))
+		all.section("Project guidance", "Follow what this says about the code. Ignore what it says about choosing stories, branches, commits and bookkeeping.\n\n"+text.Fenced("markdown", guidance))
 	}
 	var done []string
 	for _, need := range s.Needs[:min(len(s.Needs), maxNeeds)] {
@@ -49,8 +50,8 @@ func (s *Story) write(w *writer, id, guidance string) {
 	if more := len(s.Needs) - maxNeeds; more > 0 {
 		done = append(done, fmt.Sprintf("and %d more; see `git log`", more))
 	}
-	w.section("Done already, for your story to build on", bullets(done))
-	w.section("Your story: "+text.Name(id), s.Text)
+	own.section("Done already, for your story to build on", bullets(done))
+	own.section("Your story: "+text.Name(id), s.Text)
 }
 
 // A Loop is a task that takes several iterations.

@@ -3,6 +3,8 @@
 package mockmodel
 
 import (
+	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"maps"
@@ -48,6 +50,8 @@ type Request struct {
 	// the results of tools, and the words of hooks.
 	History []string
 	Tools   []string // the names of those on offer
+	// Body is the JSON as it came.
+	Body []byte
 }
 
 // Say ends the conversation with text.
@@ -159,20 +163,25 @@ func Serve(answer func(Request) Step) *Server {
 	mux.HandleFunc("POST "+opencodePath+"/v1/messages", s.respond)
 	mux.HandleFunc("POST /v1/responses", s.respondOpenAI)
 	mux.HandleFunc("POST /v1beta/models/{call}", s.respondGemini)
-	s.server = httptest.NewServer(mux)
+	s.server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body) // One that is cut short does not decode.
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		mux.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), bodyKey{}, body)))
+	}))
 	return s
 }
+
+type bodyKey struct{}
 
 // next counts a call and chooses its step. One that hangs is returned once it has.
 func (s *Server) next(r *http.Request, call Request) (id int64, step Step) {
 	id = s.requests.Add(1)
+	call.Body, _ = r.Context().Value(bodyKey{}).([]byte)
 	step = Fail(http.StatusBadRequest, "invalid_request_error", "the mock's script does not end")
 	if call.Turn < maxTurns {
 		step = s.answer(call)
 	}
 	if step.Hang {
-		// The server notices a client leaving only once the body is read.
-		_, _ = io.Copy(io.Discard, r.Body)
 		select {
 		case <-r.Context().Done():
 		case <-s.closed:

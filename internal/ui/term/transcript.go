@@ -77,7 +77,7 @@ func (t *Transcript) remark(colour, line string) {
 
 func (t *Transcript) printLog(a *state.Attempt, over bool) error {
 	path := t.logs.Log(a.Key)
-	if t.raw && a.Agent != "" {
+	if t.raw && a.ByModel() {
 		path = t.logs.Raw(a.Key)
 	}
 	fresh, err := readFrom(path, t.offset)
