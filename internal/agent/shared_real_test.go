@@ -4,7 +4,6 @@ package agent
 
 import (
 	"encoding/json"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -55,7 +54,6 @@ func TestRealUnitsShareAPrefix(t *testing.T) {
 					t.Fatalf("%d requests, report = %+v", len(bodies), r)
 				}
 				body := <-bodies
-				os.WriteFile("/tmp/team/prompts-"+name+"-"+unit+".json", body, 0o600) // DEBUG
 				request := inCacheOrder(t, body)
 				if strings.Count(request, line) != strings.Count(task, line) || !strings.Contains(request, o.Prompt) || args != nil && !strings.Contains(request, users) {
 					t.Errorf("the request lacks some of the prompt or the user's argument, or has it twice: %s", request)
