@@ -154,7 +154,8 @@ func (a *attempt) invokeAgent(ctx context.Context, stage Stage, options agent.Op
 
 // addUsage makes the result's usage what it was before an agent ran, plus that agent's.
 func (a *attempt) addUsage(before Usage, name string, usage agent.Usage, incomplete bool) {
-	a.result.Usage = before.Plus(Usage{InputTokens: usage.InputTokens, OutputTokens: usage.OutputTokens, CostUSD: usage.CostUSD, Estimated: usage.Estimated, Incomplete: incomplete})
+	a.result.Usage = before.Plus(Usage{InputTokens: usage.InputTokens, OutputTokens: usage.OutputTokens, CachedTokens: usage.CachedTokens,
+		CostUSD: usage.CostUSD, Estimated: usage.Estimated, Incomplete: incomplete})
 	if len(usage.Windows) > 0 {
 		a.result.Windows = nil
 	}

@@ -7,6 +7,8 @@ type Usage struct {
 	// InputTokens includes those read from and written to a cache.
 	InputTokens  int64 `json:"input_tokens,omitempty"`
 	OutputTokens int64 `json:"output_tokens,omitempty"`
+	// CachedTokens are the input tokens that were read from a cache.
+	CachedTokens int64 `json:"cached_tokens,omitempty"`
 	// CostUSD is nil when no agent reported one. Estimated says that some of it is not an agent's own figure.
 	CostUSD   *float64 `json:"cost_usd,omitempty"`
 	Estimated bool     `json:"estimated,omitempty"`
@@ -18,7 +20,7 @@ type Usage struct {
 // Plus adds two usages.
 func (u Usage) Plus(v Usage) Usage {
 	sum := Usage{InputTokens: u.InputTokens + v.InputTokens, OutputTokens: u.OutputTokens + v.OutputTokens, Estimated: u.Estimated || v.Estimated}
-	sum.Incomplete = u.Incomplete || v.Incomplete
+	sum.CachedTokens, sum.Incomplete = u.CachedTokens+v.CachedTokens, u.Incomplete || v.Incomplete
 	if u.CostUSD != nil || v.CostUSD != nil {
 		sum.CostUSD = new(u.Dollars() + v.Dollars())
 		sum.Incomplete = sum.Incomplete || u.unpriced() || v.unpriced()

@@ -16,6 +16,7 @@ const (
 // bounded returns a copy of u whose counts and cost can be added up, and refund nothing.
 func (u Usage) bounded() Usage {
 	u.InputTokens, u.OutputTokens = min(max(0, u.InputTokens), maxTokens), min(max(0, u.OutputTokens), maxTokens)
+	u.CachedTokens = min(max(0, u.CachedTokens), u.InputTokens)
 	if u.CostUSD != nil && math.IsNaN(*u.CostUSD) {
 		u.CostUSD = nil
 	} else if u.CostUSD != nil {

@@ -56,6 +56,7 @@ type claudeTokens struct {
 
 func (t claudeTokens) addTo(u *Usage) {
 	u.InputTokens += t.Input + t.CacheRead + t.CacheWrite
+	u.CachedTokens += t.CacheRead
 	u.OutputTokens += t.Output
 }
 
@@ -176,7 +177,7 @@ func (c *claude) ended(e claudeEvent) {
 	c.result = &e
 	c.concluded()
 	if len(e.Models) > 0 {
-		c.totals.InputTokens, c.totals.OutputTokens = 0, 0
+		c.totals.InputTokens, c.totals.CachedTokens, c.totals.OutputTokens = 0, 0, 0
 		for _, tokens := range e.Models {
 			claudeTokens(tokens).addTo(&c.totals)
 		}

@@ -114,7 +114,7 @@ func TestClaudeKilledStillReportsTokensAndDenials(t *testing.T) {
 {"type":"system","subtype":"permission_denied","tool_use_id":"t","message":"no"}`, proc.Exit{Code: 137}, "")
 	want := Report{
 		Ending: Failed, Reason: "claude exited 137 without a result", Incomplete: true, MayBeAgentFault: true,
-		Usage:  Usage{InputTokens: 1000, OutputTokens: 10, CostUSD: new(2.0), Estimated: true},
+		Usage:  Usage{InputTokens: 1000, OutputTokens: 10, CachedTokens: 100, CostUSD: new(2.0), Estimated: true},
 		Denied: []Denial{{"Bash make all", "--allow-command 'make all'"}},
 	}
 	if !reflect.DeepEqual(r, want) {

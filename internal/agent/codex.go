@@ -13,7 +13,7 @@ import (
 
 var codexCLI = cli{
 	name: "codex", install: "npm install -g @openai/codex", newDriver: newCodex,
-	validate: validateCodex, payer: codexPayer, login: codexLogin,
+	traits: Traits{Shares: true}, validate: validateCodex, payer: codexPayer, login: codexLogin,
 }
 
 // codex drives OpenAI's Codex. It takes no list of commands: any may run, and
@@ -68,9 +68,10 @@ func (d *codex) spec() proc.Spec {
 	if d.Model != "" {
 		args = append(args, "-m", d.Model)
 	}
+	rest, input := d.sharePrompt()
 	return proc.Spec{
-		Args: append(append(args, d.Args...), "--", "-"), Env: []string{codexNoPush()},
-		Stdin: d.Prompt, Stdout: io.MultiWriter(d.Raw, &d.lines),
+		Args: append(append(args, rest...), "--", "-"), Env: []string{codexNoPush()},
+		Stdin: input, Stdout: io.MultiWriter(d.Raw, &d.lines),
 	}
 }
 

@@ -21,10 +21,13 @@ type codexEvent struct {
 
 type codexTokens struct {
 	Input  int64 `json:"input_tokens"` // cached ones included
+	Cached int64 `json:"cached_input_tokens"`
 	Output int64 `json:"output_tokens"`
 }
 
-func (t codexTokens) usage() Usage { return Usage{InputTokens: t.Input, OutputTokens: t.Output} }
+func (t codexTokens) usage() Usage {
+	return Usage{InputTokens: t.Input, CachedTokens: t.Cached, OutputTokens: t.Output}
+}
 
 type codexItem struct {
 	Type, Status         string

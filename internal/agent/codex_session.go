@@ -7,13 +7,16 @@ import (
 	"path/filepath"
 )
 
+func codexHome() string {
+	return cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(os.Getenv("HOME"), ".codex"))
+}
+
 // followSession reads the totals that codex records after each call to the model.
 func (d *codex) followSession(id string) {
 	if !sessionID.MatchString(id) {
 		return
 	}
-	root := cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(os.Getenv("HOME"), ".codex"))
-	d.session.follow(root, "sessions/*/*/*/rollout-*-"+id+".jsonl", id, func(line []byte) {
+	d.session.follow(codexHome(), "sessions/*/*/*/rollout-*-"+id+".jsonl", id, func(line []byte) {
 		var record struct {
 			Payload struct {
 				Type string

@@ -44,6 +44,7 @@ type geminiEvent struct {
 	Stats struct {
 		Total  int64 `json:"total_tokens"`
 		Input  int64 `json:"input_tokens"` // cached ones included
+		Cached int64
 		Output int64 `json:"output_tokens"`
 	}
 }
@@ -123,7 +124,7 @@ func (d *gemini) read(line []byte) {
 		d.result = &e
 		d.concluded()
 		// Thinking is paid for as output, but shows only in the total.
-		d.settle(Usage{InputTokens: e.Stats.Input, OutputTokens: max(e.Stats.Output, e.Stats.Total-e.Stats.Input)})
+		d.settle(Usage{InputTokens: e.Stats.Input, CachedTokens: e.Stats.Cached, OutputTokens: max(e.Stats.Output, e.Stats.Total-e.Stats.Input)})
 	}
 }
 

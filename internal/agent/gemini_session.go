@@ -26,6 +26,7 @@ func (d *gemini) followSession(id string) {
 		counted[message.ID] = true
 		t := message.Tokens
 		totals.InputTokens += t.Input
+		totals.CachedTokens += t.Cached
 		totals.OutputTokens += max(t.Output, t.Total-t.Input)
 		d.used(totals)
 	})

@@ -143,6 +143,7 @@ func (d *opencode) stepEnded(step opencodePart) {
 		d.concluded()
 	}
 	d.totals.InputTokens += step.Tokens.Input + step.Tokens.Cache.Read + step.Tokens.Cache.Write
+	d.totals.CachedTokens += step.Tokens.Cache.Read
 	d.totals.OutputTokens += step.Tokens.Output + step.Tokens.Reasoning
 	if d.cost += step.Cost; d.cost > 0 { // It says 0 for a model whose price it does not know.
 		d.totals.CostUSD = &d.cost

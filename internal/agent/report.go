@@ -43,6 +43,8 @@ type Report struct {
 type Usage struct {
 	// InputTokens includes those read from and written to a cache.
 	InputTokens, OutputTokens int64
+	// CachedTokens are the input tokens that were read from a cache.
+	CachedTokens int64
 	// CostUSD is nil when unknown, and Estimated when it comes from Options.Price.
 	CostUSD   *float64
 	Estimated bool

@@ -1,6 +1,9 @@
 package agent
 
 import (
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -20,7 +23,7 @@ func (a attempt) splitPrompt(room int) (shared, message string) {
 	if len(shared) < MinShared {
 		return "", a.Prompt
 	}
-	return shared, "Your instructions begin above, in the system's message, and go on here.\n" + a.Prompt[len(shared):]
+	return shared, "Your instructions begin above, in the system or developer message, and go on here.\n" + a.Prompt[len(shared):]
 }
 
 // cutFlag takes a flag with a value out of args, and returns its last value.
@@ -39,7 +42,7 @@ func cutFlag(args []string, flag string) (rest []string, value string) {
 }
 
 // sharePrompt returns the user's arguments with the shared start of the prompt appended to
-// claude's system prompt, and its input. A message comes after the worktree's path, too late for the cache.
+// claude's system prompt, and its input. The cache takes a message only together with the worktree's path.
 func (c *claude) sharePrompt() (args []string, input string) {
 	const flag = "--append-system-prompt"
 	args, users := cutFlag(c.Args, flag) // claude would keep only the last.
@@ -52,4 +55,28 @@ func (c *claude) sharePrompt() (args []string, input string) {
 		return c.Args, noSlashCommand(c.Prompt)
 	}
 	return append([]string{flag, users + shared}, args...), message
+}
+
+// sharePrompt is as claude's. Developer instructions come before the sandbox's folders, which differ.
+func (d *codex) sharePrompt() (args []string, input string) {
+	const key = "developer_instructions"
+	shared, message := d.splitPrompt(maxSharedArg)
+	// Ours would replace the user's, and only codex knows which of its files and profiles holds.
+	if shared == "" || strings.Contains(strings.Join(d.Args, " ")+codexSettings(d.Dir), key) {
+		return d.Args, d.Prompt
+	}
+	// A value that is not TOML is taken as it is.
+	return append([]string{"-c", key + "=" + strings.ToValidUTF8(shared, "?")}, d.Args...), message
+}
+
+// codexSettings returns the text of the files that may configure codex in dir.
+func codexSettings(dir string) (all string) {
+	for _, folder := range []string{codexHome(), filepath.Join(dir, ".codex"), "/etc/codex"} {
+		names, _ := fs.Glob(os.DirFS(folder), "*.toml") // The pattern is valid.
+		for _, name := range names {
+			content, _ := os.ReadFile(filepath.Join(folder, name)) // codex could not read it either.
+			all += string(content)
+		}
+	}
+	return all
 }

@@ -5,6 +5,8 @@ package agent
 import (
 	"encoding/json"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,14 +21,15 @@ func inCacheOrder(t *testing.T, body []byte) string {
 	if err := json.Unmarshal(body, &r); err != nil {
 		t.Fatal(err)
 	}
-	return string(r.Tools) + string(r.System) + string(r.SystemInstruction) + string(r.Instructions) + string(r.Messages) + string(r.Input) + string(r.Contents)
+	all := slices.Concat(r.Tools, r.System, r.SystemInstruction, r.Instructions, r.Messages, r.Input, r.Contents)
+	return regexp.MustCompile(`"id":"[\w-]+",`).ReplaceAllString(string(all), "") // codex numbers its items anew.
 }
 
 // With -v it prints the figures of docs/agents.md.
 func TestRealUnitsShareAPrefix(t *testing.T) {
 	const line, users = "Keep every export, and give each one a type.", "The user's own words."
 	task := strings.Repeat(line+"\n", 8<<10/len(line))
-	for name, args := range map[string][]string{"claude": {"--append-system-prompt", users}, "codex": {"-c", "developer_instructions=" + users}, "gemini": nil, "opencode": nil} {
+	for name, args := range map[string][]string{"claude": {"--append-system-prompt", users}, "codex": nil, "gemini": nil, "opencode": nil} {
 		t.Run(name, func(t *testing.T) {
 			bodies, home, temp := make(chan []byte, 10), t.TempDir(), t.TempDir()
 			server := mockmodel.Serve(func(r mockmodel.Request) mockmodel.Step {
@@ -64,7 +67,12 @@ func TestRealUnitsShareAPrefix(t *testing.T) {
 			for n < min(len(requests[0]), len(requests[1])) && requests[0][n] == requests[1][n] {
 				n++
 			}
-			t.Logf("%d KB of %d KB are shared, up to: %s", n>>10, len(requests[0])>>10, requests[0][max(0, n-200):n])
+			t.Logf("%d KB of %d KB are the same, up to: %s", n>>10, len(requests[0])>>10, requests[0][max(0, n-200):n])
+			// Anthropic caches only up to where the request asks it to.
+			if mark := "cache_control"; strings.Contains(requests[0], mark) {
+				n = max(0, strings.LastIndex(requests[0][:n], mark))
+				t.Logf("%d KB of them are marked for the cache", n>>10)
+			}
 			if got := strings.Count(requests[0][:n], line) == strings.Count(task, line); got != TraitsOf(name).Shares {
 				t.Errorf("the task is in the shared prefix: %t, and the agent's traits say otherwise", got)
 			}

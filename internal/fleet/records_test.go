@@ -20,7 +20,7 @@ const (
 		`"checks":{"fix":["f"],"hooks":true,"done_when":"d","gates":["g"],"merge_gates":["m"],"inherited":[{"command":"c","env":["e"],"merge":true,"label":"l"}],` +
 		`"protect":["p"],"allow":["a"],"regenerate":["r"],"union":["u"],"detect":true,"free_gates":true,"keep_config":true,"timeout":6},` +
 		`"verifier":{"agent":` + agentJSON + `,"task":"t","shared":"s","criteria":["c"]},"delay":7,"budget_usd":8,"subject":"s","drop":["d"],"notes":"n"}`
-	usageJSON  = `"input_tokens":1,"output_tokens":2,"cost_usd":3,"estimated":true,"incomplete":true,"windows":[{"agent":"a","name":"n","used":0.5,"reset_at":"2000-01-02T00:00:00Z"}]`
+	usageJSON  = `"input_tokens":1,"output_tokens":2,"cached_tokens":1,"cost_usd":3,"estimated":true,"incomplete":true,"windows":[{"agent":"a","name":"n","used":0.5,"reset_at":"2000-01-02T00:00:00Z"}]`
 	resultJSON = `{"outcome":"failed","commit":"c","left_out":["l"],"agent_done":true,"unclaimed":true,"failure":{"reason":"r","gate":"g","output":"o","denied":["d"],"headway":true,"no_edits":true},` +
 		`"learnings":["ls"],` + usageJSON + `,"stopped":"st","reset_at":"2000-01-03T00:00:00Z","spans":[{"stage":"gate","start":"2000-01-04T00:00:00Z"}],` +
 		`"summary":"s","action":"a","ticked":["t"],"gates":[{"command":"c","passed":true}]}`

@@ -49,6 +49,7 @@ func sanitizeProgress(in progressRecord) worker.Progress {
 // sanitizeUsage keeps a worker from refunding the budget, or overflowing its sums.
 func sanitizeUsage(u usageRecord) worker.Usage {
 	u.InputTokens, u.OutputTokens = min(max(0, u.InputTokens), 1e12), min(max(0, u.OutputTokens), 1e12)
+	u.CachedTokens = min(max(0, u.CachedTokens), u.InputTokens)
 	if u.CostUSD != nil {
 		u.CostUSD = new(min(max(0, *u.CostUSD), 1e6))
 	}

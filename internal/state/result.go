@@ -38,6 +38,7 @@ type Result struct {
 type usage struct {
 	InputTokens  int64    `json:"input_tokens,omitempty"`
 	OutputTokens int64    `json:"output_tokens,omitempty"`
+	CachedTokens int64    `json:"cached_tokens,omitempty"`
 	CostUSD      *float64 `json:"cost_usd,omitempty"`
 	Estimated    bool     `json:"estimated,omitempty"`
 	Incomplete   bool     `json:"incomplete,omitempty"`

@@ -73,12 +73,13 @@ type AttemptStatus struct {
 type tokens struct {
 	InputTokens  int64 `json:"input_tokens,omitempty"`
 	OutputTokens int64 `json:"output_tokens,omitempty"`
+	CachedTokens int64 `json:"cached_tokens,omitempty"`
 	Estimated    bool  `json:"cost_estimated,omitempty"`
 	Incomplete   bool  `json:"cost_incomplete,omitempty"`
 }
 
 func tokensOf(u worker.Usage) tokens {
-	return tokens{u.InputTokens, u.OutputTokens, u.Estimated, u.Incomplete}
+	return tokens{u.InputTokens, u.OutputTokens, u.CachedTokens, u.Estimated, u.Incomplete}
 }
 
 // NewStatus describes r.

@@ -33,7 +33,11 @@ func Spent(u worker.Usage) string {
 		parts = append(parts, Dollars(u.Dollars()))
 	}
 	if u.InputTokens+u.OutputTokens > 0 {
-		parts = append(parts, fmt.Sprintf("%s tokens in, %s out", short(u.InputTokens), short(u.OutputTokens)))
+		in := short(u.InputTokens) + " tokens in"
+		if u.CachedTokens > 0 {
+			in += " (" + short(u.CachedTokens) + " cached)"
+		}
+		parts = append(parts, in, short(u.OutputTokens)+" out")
 	}
 	switch spent := strings.Join(parts, ", "); {
 	case !u.Incomplete:
