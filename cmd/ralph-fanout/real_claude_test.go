@@ -28,11 +28,23 @@ func TestRealClaudeMigratesWithTheHeadlineCommand(t *testing.T) {
 }
 
 func TestRealClaudeIsDeniedACommandUntilItIsAllowed(t *testing.T) {
+	var attempts atomic.Int32
 	p := newProject(t, "claude", "Alert", func(c call) mockmodel.Step {
-		return c.steps(mockmodel.Bash("./convert " + c.file))
+		if strings.Contains(string(c.Body), "--allow-command") || !strings.Contains(string(c.Body), "you may run commands that start with") {
+			t.Errorf("the prompt has the user's advice, or lacks the commands: %s", c.Prompt)
+		}
+		convert := mockmodel.Bash("./convert " + c.file)
+		if c.Turn == 0 {
+			attempts.Add(1)
+		}
+		// The fourth attempt is the retry's.
+		if keyword := map[int32]string{1: "begun", 2: "further", 4: "class"}[attempts.Load()]; keyword != "" {
+			return c.steps(c.edit(keyword), convert)
+		}
+		return c.steps(convert)
 	})
 	p.migrate(1, "--attempts 5", "--allow-command './convert'")
-	p.units("failed 2") // the same denial twice
+	p.units("failed 3") // denied each time, and the third made no edit
 	p.sh(0, "exec ralph-fanout retry --allow-command './convert'")
 	p.migrated(1)
 }
@@ -114,7 +126,7 @@ func TestRealClaudeChecksInItsSandbox(t *testing.T) {
 		p.migrate(2, "--permissions sandbox", "--permissions edits")
 		t.Skipf("no sandbox can start here: %v: %s", err, out)
 	}
-	p.migrate(0, "--permissions sandbox")
+	p.migrate(0, "--permissions sandbox"+p.withPython())
 	p.migrated(1)
 	p.sh(1, `test -e "$HOME/outside"`)
 	// Outside the sandbox only the merger ran it.

@@ -4,6 +4,7 @@ package main
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -36,9 +37,16 @@ func (c call) checkedSteps(t *testing.T, edit mockmodel.Step) mockmodel.Step {
 
 func TestRealAgentsMigrate(t *testing.T) {
 	eachAgent(t, "opencode gemini codex claude", func(t *testing.T, agent string) {
+		instructions := map[string]string{"claude": "CLAUDE.md CLAUDE.local.md", "codex": "AGENTS.md", "gemini": "GEMINI.md", "opencode": "AGENTS.md"}[agent]
 		p := newProject(t, agent, "Alert Badge", func(c call) mockmodel.Step {
+			for name := range strings.FieldsSeq(instructions) {
+				if !strings.Contains(string(c.Body), "A rule from "+name) {
+					t.Errorf("at turn %d the model lacks the ignored %s", c.Turn, name)
+				}
+			}
 			return c.checkedSteps(t, mockmodel.Bash("./convert "+c.file))
 		})
+		p.sh(0, `for name in `+instructions+`; do echo "A rule from $name" > $name; echo $name >> .gitignore; done; git add .gitignore; git commit -qm ignore`)
 		p.migrate(0, "--allow-command ./convert")
 		if status := p.migrated(1); status.InputTokens == 0 || status.OutputTokens == 0 {
 			t.Errorf("no tokens were counted: %+v", status)
@@ -50,12 +58,37 @@ func TestRealAgentsMigrate(t *testing.T) {
 	})
 }
 
+// install writes where pip would.
+const install = `python3 -c 'import sysconfig; open(sysconfig.get_path("purelib") + "/added.py", "w")'`
+
+// withPython makes p a Python project whose ./convert first installs a package. It returns
+// the flag that keeps the worktrees out of the temp folder, which a sandbox may write to anyway.
+func (p *project) withPython() string {
+	p.t.Helper()
+	dir, err := os.MkdirTemp("/var/tmp", "real")
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	p.t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	if out, err := exec.CommandContext(p.t.Context(), "/usr/bin/python3", "-m", "venv", "--without-pip", dir+"/venv").CombinedOutput(); err != nil {
+		p.t.Fatalf("%v: %s", err, out)
+	}
+	p.env = append(p.env, "VIRTUAL_ENV="+dir+"/venv")
+	p.sh(0, "{ echo '#!/bin/sh -e'; cat <<'END' - convert\n\"$VIRTUAL_ENV\"/bin/"+install+"\nEND\n} > new; cat new > convert; rm new; git commit -qam python")
+	p.t.Cleanup(func() {
+		if added, _ := filepath.Glob(dir + "/venv/lib/*/site-packages/added.py"); len(added) > 0 {
+			p.t.Errorf("the user's environment has %q", added)
+		}
+	})
+	return " --worktree-dir " + dir + "/worktrees"
+}
+
 // Without the network, codex's sandbox also forbids sockets that the check would use.
 func TestRealCodexChecksInItsSandbox(t *testing.T) {
 	p := newProject(t, "codex", "Alert", func(c call) mockmodel.Step {
 		return c.checkedSteps(t, mockmodel.Bash("./convert "+c.file))
 	})
-	p.migrate(0, "--permissions sandbox")
+	p.migrate(0, "--permissions sandbox"+p.withPython())
 	p.migrated(1)
 	p.ranTheSuiteAtMostTwice()
 }

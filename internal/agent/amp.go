@@ -14,12 +14,12 @@ import (
 )
 
 var ampCLI = cli{
-	name: "amp", install: "npm install -g @sourcegraph/amp", newDriver: newAmp,
+	name: "amp", install: "npm install -g @ampcode/cli", newDriver: newAmp,
 	validate: validateAmp, payer: ampPayer,
 }
 
-// amp drives Amp. It talks only to its own service, so this follows its
-// documentation and has not been run against it.
+// amp drives Amp. It talks only to its own service, so its events follow
+// its documentation. Only the rules have met the real program, in its tester.
 type amp struct {
 	attempt
 	lines jsonLines
@@ -99,7 +99,7 @@ func (d *amp) toolEnded(result claudeBlock) {
 		return
 	}
 	flag := d.levelFlag()
-	if call.Name == "Bash" {
+	if ampShells[call.Name] != "" {
 		flag = d.commandFlag(call.Input.subject())
 	}
 	d.deny(Denial{Action: d.describe(call.Name, call.Input.subject()), Flag: flag})

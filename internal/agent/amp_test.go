@@ -2,7 +2,6 @@ package agent
 
 import (
 	"encoding/json"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -39,12 +38,16 @@ func TestAmpEndings(t *testing.T) {
 }
 
 func TestAmpSettings(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "settings.json")
-	t.Setenv("AMP_SETTINGS_FILE", path)
-	if err := os.WriteFile(path, []byte(`{"amp.mcpServers":{"browser":{}},"amp.dangerouslyAllowAll":true}`), 0o644); err != nil {
-		t.Fatal(err)
-	}
-	d := &amp{attempt: newAttempt(Options{Allow: []string{"a && b"}, Prefixes: []string{"git"}}, nil)}
+	dir := t.TempDir()
+	t.Setenv("AMP_SETTINGS_FILE", "")
+	t.Setenv("XDG_CONFIG_HOME", dir)
+	writeFiles(t, dir, map[string]string{
+		"amp/settings.jsonc": `{"amp.mcpServers": {"browser": {}}, "amp.dangerouslyAllowAll": true, // mine
+			"amp.permissions": [{"tool": "Bash", "matches": {"cmd": ["/^b ask/"]}, "action": "ask"}, {"tool": "*", "action": "ask"},]}`,
+		".amp/settings.json": `{"amp.permissions": [{"tool": "Bash", "matches": {"cmd": ["/^b no/"]}, "action": "reject"},
+			{"tool": "Bash", "matches": {"cmd": ["/^b judge/"]}, "action": "delegate", "to": "judge"}]}`,
+	})
+	d := &amp{attempt: newAttempt(Options{Dir: dir, Allow: []string{"a && b"}, Prefixes: []string{"git"}, Deny: []string{"Bash(b drop:*)"}}, nil)}
 	var settings struct {
 		Servers  map[string]struct{} `json:"amp.mcpServers"`
 		AllowAll bool                `json:"amp.dangerouslyAllowAll"`
@@ -56,9 +59,10 @@ func TestAmpSettings(t *testing.T) {
 	for command, want := range map[string]string{
 		"a && b": "allow", "b -v 2>&1": "allow", "git add .": "allow",
 		"b; c": "reject", "bc": "reject", "git push": "reject", "git -C . stash": "reject",
+		"b ask": "reject", "b no": "reject", "b judge": "delegate", "b drop all": "reject", "git diff --output=x": "reject",
 	} {
 		first := slices.IndexFunc(settings.Rules, func(r ampRule) bool {
-			return r.Matches == nil || slices.ContainsFunc(r.Matches["cmd"], func(pattern string) bool {
+			return r.Tool == "*" || slices.ContainsFunc(r.Matches["cmd"], func(pattern string) bool {
 				return regexp.MustCompile(strings.Trim(pattern, "/")).MatchString(command)
 			})
 		})

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tailscale/hujson"
+
 	"github.com/ralph-fanout/ralph-fanout/internal/proc"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
@@ -120,13 +122,26 @@ func noSlashCommand(prompt string) string {
 }
 
 // readSettings decodes a JSON file of the user's, which may be missing or empty.
-func readSettings(path string, into any) error {
+func readSettings(path string, into any) error { return decodeFile(path, into, json.Unmarshal) }
+
+// readCommentedSettings is readSettings for a CLI that takes comments and trailing commas.
+func readCommentedSettings(path string, into any) error {
+	return decodeFile(path, into, func(data []byte, into any) error {
+		plain, err := hujson.Standardize(append(data, '\n'))
+		if err != nil {
+			return err
+		}
+		return json.Unmarshal(plain, into)
+	})
+}
+
+func decodeFile(path string, into any, decode func([]byte, any) error) error {
 	content, err := text.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && strings.TrimSpace(content) == "" {
 		return nil
 	}
 	if err == nil {
-		err = json.Unmarshal([]byte(content), into)
+		err = decode([]byte(content), into)
 	}
 	if err != nil {
 		return fmt.Errorf("read %s: %w; repair or remove it", text.Name(path), err)

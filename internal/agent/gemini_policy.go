@@ -106,6 +106,6 @@ func geminiQuoted(command string) string {
 func geminiUserPolicies() []string {
 	dir := filepath.Join(cmp.Or(os.Getenv("GEMINI_CLI_HOME"), os.Getenv("HOME")), ".gemini")
 	var settings struct{ PolicyPaths []string }
-	_ = readSettings(filepath.Join(dir, "settings.json"), &settings) // gemini reports a broken file itself.
+	_ = readCommentedSettings(filepath.Join(dir, "settings.json"), &settings) // gemini reports a broken file itself.
 	return slices.Concat(settings.PolicyPaths, []string{filepath.Join(dir, "policies")})
 }

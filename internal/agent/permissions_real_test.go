@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/dev/mockmodel"
+	"github.com/ralph-fanout/ralph-fanout/internal/proc"
 )
 
 func TestRealCLIsKeepToTheUsersDenials(t *testing.T) {
@@ -47,6 +48,40 @@ func TestRealCLIsKeepToTheUsersDenials(t *testing.T) {
 			fileHolds(t, filepath.Join(o.Dir, "other.ran"), "list\n")
 			fileHolds(t, filepath.Join(o.Dir, "check.ran"), "")
 		})
+	}
+}
+
+// codex's rules are files that it reads by itself, from a project only if the user trusts it.
+func TestRealCodexKeepsToTheUsersDenials(t *testing.T) {
+	o := realCLI(t, "codex", mockmodel.Bash("./other drop"), mockmodel.Bash("./other reset"), mockmodel.Bash("./other list"))
+	checkout, home := o.Dir, os.Getenv("HOME")
+	o.Dir = filepath.Join(t.TempDir(), "slot")
+	if out, err := proc.Command(t.Context(), "git", "-C", checkout, "worktree", "add", "-q", "--detach", o.Dir).CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	writeScript(t, filepath.Join(o.Dir, "other"), `echo "$*" >> other.ran`)
+	config, _ := os.ReadFile(filepath.Join(home, ".codex/config.toml"))
+	writeFiles(t, home, map[string]string{
+		".codex/config.toml":      fmt.Sprintf("%s\n[projects.%q]\ntrust_level = 'trusted'\n", config, checkout),
+		".codex/rules/mine.rules": `prefix_rule(pattern=["./other", "reset"], decision="prompt")`,
+	})
+	writeFiles(t, o.Dir, map[string]string{".codex/rules/project.rules": `prefix_rule(pattern=["./other", "drop"], decision="forbidden")`})
+	if r := run(t.Context(), t, o); r.Ending != Finished {
+		t.Errorf("report = %+v", r)
+	}
+	fileHolds(t, filepath.Join(o.Dir, "other.ran"), "list\n")
+}
+
+func TestRealClaudeIsRefusedIfOld(t *testing.T) {
+	old := filepath.Join(os.Getenv("TEST_AGENTS_BIN"), "../../old/node_modules/.bin")
+	o := realClaude(t, mockmodel.Steps(mockmodel.Bash("./check")))
+	t.Setenv("PATH", old+":"+os.Getenv("PATH"))
+	o.Allow = []string{"./check"}
+	if err := CheckVersion(t.Context(), "claude"); err == nil {
+		t.Fatalf("the claude in %s passes doctor's check", old)
+	}
+	if r := run(t.Context(), t, o); r.Ending != Refused || !strings.Contains(r.Reason, "too old") {
+		t.Errorf("report = %+v", r)
 	}
 }
 

@@ -24,10 +24,11 @@ func CommandsSection(o Options) string {
 		if o.Name == claudeCLI.name {
 			prefixes = slices.DeleteFunc(prefixes, func(p string) bool { return slices.Contains(gitMoves, p) && !slices.Contains(o.Prefixes, p) })
 		}
+		form := "Run them one at a time, with no pipe or redirection.\n\n"
 		if o.Name != ampCLI.name {
-			prefixes = append(prefixes, fileCommands...)
+			prefixes, form = append(prefixes, fileCommands...), ""
 		}
-		body = "Besides the gates, you may run commands that start with these, on files in the current folder: " + commandList(prefixes) + ".\n\n"
+		body = "Besides the gates, you may run commands that start with these, on files in the current folder: " + commandList(prefixes) + ".\n\n" + form
 		if len(exact) > 0 {
 			body += "You may also run exactly these: " + commandList(exact) + ".\n\n"
 		}

@@ -13,8 +13,8 @@ var (
 	instructionNames = []string{"AGENT.md", "AGENTS.md", "AGENTS.override.md", "CLAUDE.local.md", "CLAUDE.md", "GEMINI.md"}
 	// rootAgentFiles are further instructions, and the settings that hold a CLI's deny rules.
 	// claude's are not among them: its rules are passed as an argument.
-	rootAgentFiles = []string{".claude/CLAUDE.md", ".claude/rules/", ".codex/rules/", ".gemini/settings.json", ".github/copilot-instructions.md",
-		".opencode/opencode.json", ".opencode/opencode.jsonc", "opencode.json", "opencode.jsonc"}
+	rootAgentFiles = []string{".amp/settings.json", ".amp/settings.jsonc", ".claude/CLAUDE.md", ".claude/rules/", ".codex/rules/", ".gemini/settings.json",
+		".github/copilot-instructions.md", ".opencode/opencode.json", ".opencode/opencode.jsonc", "opencode.json", "opencode.jsonc"}
 )
 
 // AgentFiles returns what the checkout at root tells coding agents in files that are not in git.
