@@ -6,7 +6,9 @@ TEMPORAL_VERSION := 1.7.0
 
 NEW_GIT_VERSION := 2.56.0
 
-AGENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 opencode-ai@1.19.5
+AGENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 opencode-ai@1.19.5 @ampcode/cli@0.0.1790142911-g7618fb
+# One that we refuse. It has a folder of its own, since its program has the same name.
+OLD_CLAUDE := @anthropic-ai/claude-code@2.0.76
 
 PACKAGE_MANAGERS := pnpm@10.18.3 yarn@1.22.22 berry@npm:@yarnpkg/cli-dist@4.10.3
 
@@ -34,7 +36,7 @@ APIDIFF    := .tools/apidiff-$(firstword $(shell cksum <internal/dev/apidiff/go.
 AGENTS_DIR := .tools/agents
 AGENTS_BIN := $(AGENTS_DIR)/node_modules/.bin
 # Named after the versions, so that changing one installs it.
-AGENTS_STAMP := $(AGENTS_DIR)/installed-$(firstword $(shell echo $(AGENTS) | cksum))
+AGENTS_STAMP := $(AGENTS_DIR)/installed-$(firstword $(shell echo $(AGENTS) $(OLD_CLAUDE) | cksum))
 PYTHON_TOOLS := .tools/python-$(firstword $(shell echo $(PYTHON_MANAGERS) | cksum))
 PACKAGES_DIR   := .tools/packages
 PACKAGES_STAMP := $(PACKAGES_DIR)/installed-$(firstword $(shell echo $(PACKAGE_MANAGERS) | cksum))
@@ -193,6 +195,7 @@ $(AGENTS_STAMP):
 	mkdir -p $(AGENTS_DIR)
 	rm -f $(AGENTS_DIR)/installed-*
 	npm install --prefix $(AGENTS_DIR) --save-exact --no-audit --no-fund $(AGENTS)
+	npm install --prefix $(AGENTS_DIR)/old --save-exact --no-audit --no-fund --ignore-scripts --omit=optional $(OLD_CLAUDE)
 	touch $@
 
 $(PACKAGES_STAMP):
