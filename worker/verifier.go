@@ -66,6 +66,9 @@ func (a *attempt) runVerifier(ctx context.Context) error {
 			return reject("the verifier objects: "+text.Head(text.Line(objections), 200), excerpt(objections))
 		}
 	}
+	if report.MayBeAgentFault {
+		a.result.Stopped = options.Name
+	}
 	return reject(strings.TrimSuffix("the verifier gave no verdict: "+report.Reason, ": "), excerpt(report.Answer))
 }
 

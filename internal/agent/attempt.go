@@ -34,13 +34,15 @@ type attemptState struct {
 	halted   atomic.Pointer[verdict]
 
 	// While it is followed, spent belongs to session.
-	session    sessionFiles
-	spent      Usage
-	acted      bool // The model has used a tool.
-	turnsTaken int
-	denials    []Denial
-	scratchDir string
-	scratchErr error
+	session sessionFiles
+	spent   Usage
+	acted   bool // The model has used a tool.
+	// betweenCalls says that it was stopped while no call to the model was under way, and has reported all the others.
+	betweenCalls bool
+	turnsTaken   int
+	denials      []Denial
+	scratchDir   string
+	scratchErr   error
 }
 
 type verdict struct {

@@ -49,7 +49,9 @@ type claude struct {
 	unauthorized int    // those of them that were a 401
 	apiError     string // The kind of failure that the latest message stands for, if any.
 	lastText     string
-	messageID    string                 // the latest whose tokens are counted
+	counted      map[string]bool        // the messages whose tokens are, by id
+	lastOutput   int64                  // tokens counted for the latest of them
+	delegated    bool                   // It has started a subagent.
 	calls        map[string]claudeBlock // uses of tools that have no result yet, by id
 	totals       Usage
 	resetAt      time.Time    // of the limit that the subscription has reached
@@ -57,7 +59,7 @@ type claude struct {
 }
 
 func newClaude(a attempt) driver {
-	c := &claude{attempt: a, calls: map[string]claudeBlock{}}
+	c := &claude{attempt: a, calls: map[string]claudeBlock{}, counted: map[string]bool{}}
 	c.lines.handle = c.read
 	return c
 }

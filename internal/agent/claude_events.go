@@ -21,6 +21,11 @@ type claudeEvent struct {
 	} `json:"message"`
 	Error string `json:"error"` // also api_retry, and amp's result
 
+	// stream_event
+	Event struct {
+		Usage claudeTokens `json:"usage"`
+	} `json:"event"`
+
 	PermissionMode string       `json:"permissionMode"`      // init
 	Version        string       `json:"claude_code_version"` // init
 	ErrorStatus    int          `json:"error_status"`        // api_retry
@@ -121,6 +126,8 @@ func (c *claude) read(line []byte) {
 			c.noteBlockedHosts(block)
 			delete(c.calls, block.ToolUseID)
 		}
+	case "stream_event":
+		c.countOutput(e.Event.Usage.Output)
 	case "system":
 		c.onSystemEvent(e)
 	case "rate_limit_event":
@@ -140,14 +147,25 @@ func (c *claude) onMessage(e claudeEvent) {
 		c.narrateBlock(block)
 		if block.Type == "tool_use" {
 			c.calls[block.ID] = block
+			c.delegated = c.delegated || block.Name == "Task" || block.Name == "Agent"
 		} else if block.Type == "text" && e.Error == "" {
 			c.lastText = block.Text
 		}
 	}
-	// Each block of a message repeats its usage. Output is undercounted until the result.
-	if e.Message.ID != c.messageID {
-		c.messageID = e.Message.ID
+	// Each block of a message repeats its usage, and the blocks of subagents come in any order.
+	if !c.counted[e.Message.ID] {
+		c.counted[e.Message.ID] = true
+		c.lastOutput = e.Message.Usage.Output
 		e.Message.Usage.addTo(&c.totals)
+		c.used(c.totals)
+	}
+}
+
+// countOutput takes the true output of the latest message, which comes after its blocks. They have the count at its start.
+func (c *claude) countOutput(tokens int64) {
+	if tokens > c.lastOutput {
+		c.totals.OutputTokens += tokens - c.lastOutput
+		c.lastOutput = tokens
 		c.used(c.totals)
 	}
 }
@@ -176,6 +194,7 @@ func (c *claude) onSystemEvent(e claudeEvent) {
 func (c *claude) ended(e claudeEvent) {
 	c.result = &e
 	c.concluded()
+	c.betweenCalls = e.TerminalReason == "aborted_tools" && !c.delegated
 	if len(e.Models) > 0 {
 		c.totals.InputTokens, c.totals.CachedTokens, c.totals.OutputTokens = 0, 0, 0
 		for _, tokens := range e.Models {

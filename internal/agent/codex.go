@@ -5,10 +5,14 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/pelletier/go-toml/v2"
+
 	"github.com/ralph-fanout/ralph-fanout/internal/proc"
+	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
 
 var codexCLI = cli{
@@ -53,7 +57,21 @@ func validateCodex(o Options) error {
 
 func codexPayer(string) string {
 	const login = "the account that codex is logged in to (see `codex login status`)"
-	switch {
+	var config struct {
+		Provider  string `toml:"model_provider"`
+		Providers map[string]struct {
+			Key string `toml:"env_key"`
+		} `toml:"model_providers"`
+	}
+	path := filepath.Join(codexHome(), "config.toml")
+	content, _ := text.ReadFile(path) // It may be absent, and codex reports a broken one itself.
+	_ = toml.Unmarshal([]byte(content), &config)
+	provider := "the provider " + text.Name(config.Provider) + ", set in " + text.Name(path)
+	switch key := config.Providers[config.Provider].Key; {
+	case key != "":
+		return "the API key in " + text.Name(key) + ", for " + provider
+	case config.Provider != "" && config.Provider != "openai":
+		return "your account with " + provider
 	case os.Getenv("CODEX_API_KEY") != "":
 		return "the API key in CODEX_API_KEY, which beats any subscription; unset it to use one"
 	case os.Getenv("OPENAI_API_KEY") != "":

@@ -3,6 +3,7 @@ package agent
 import (
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/disk/logfile"
 	"github.com/ralph-fanout/ralph-fanout/internal/proc"
@@ -40,7 +41,11 @@ func (c *command) report(exit proc.Exit, stderr string) Report {
 		r.Ending, r.Reason = ending, reason
 	} else if exit.Code != 0 {
 		r.Ending = Failed
-		r.Reason = withDetail(fmt.Sprintf("agent exited %d", exit.Code), text.Tail(stderr, 1, maxReason))
+		detail := text.Tail(stderr, 1, maxReason)
+		if c.IsModel() && strings.TrimSpace(detail) == "" { // Many a CLI prints its errors as it does its answer.
+			detail = LastLine(r.Answer)
+		}
+		r.Reason = withDetail(fmt.Sprintf("agent exited %d", exit.Code), detail)
 	}
 	return r
 }

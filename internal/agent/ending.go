@@ -46,7 +46,10 @@ func (a attempt) mayBeAgentFault(r Report) bool {
 
 // unaccounted reports whether a model that ended so may have used more than we have seen.
 func (a attempt) unaccounted(ending Ending) bool {
+	stopped := ending == TimedOut || ending == Interrupted || a.halted.Load() != nil && (ending == Failed || ending == OverBudget)
 	switch {
+	case stopped && !a.betweenCalls: // A last word leaves out the call that we cut off.
+		return true
 	case a.spent.InputTokens+a.spent.OutputTokens > 0 || a.spent.CostUSD != nil && *a.spent.CostUSD > 0:
 		return !a.terminal.Load()
 	case a.spent.CostUSD != nil && a.terminal.Load():

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/proc"
+	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
 
 var geminiCLI = cli{
@@ -63,15 +65,38 @@ func validateGemini(o Options) error {
 	}))
 }
 
-func geminiPayer(string) string {
-	const unless = ", unless gemini's settings choose another login"
+const geminiVertex = "vertex-ai"
+
+// geminiLogin returns the kind of login that gemini uses in the project at root, and what chose it. Its settings beat the environment.
+func geminiLogin(root string) (kind, source string) {
+	for _, path := range []string{filepath.Join(root, ".gemini", "settings.json"), filepath.Join(geminiHome(), "settings.json")} {
+		var settings struct {
+			Security struct{ Auth struct{ SelectedType string } }
+		}
+		_ = readSettings(path, &settings) // gemini reports a broken file itself.
+		if kind := settings.Security.Auth.SelectedType; kind != "" {
+			return kind, "chosen in " + text.Name(path)
+		}
+	}
 	switch {
 	case os.Getenv("GOOGLE_GENAI_USE_GCA") == "true":
-		return "your Google account (GOOGLE_GENAI_USE_GCA)" + unless
+		return "oauth-personal", "GOOGLE_GENAI_USE_GCA"
 	case os.Getenv("GOOGLE_GENAI_USE_VERTEXAI") == "true":
-		return "your Google Vertex AI account (GOOGLE_GENAI_USE_VERTEXAI)" + unless
+		return geminiVertex, "GOOGLE_GENAI_USE_VERTEXAI"
 	case os.Getenv("GEMINI_API_KEY") != "":
-		return "the API key in GEMINI_API_KEY" + unless
+		return "gemini-api-key", "GEMINI_API_KEY"
+	}
+	return "", ""
+}
+
+func geminiPayer(root string) string {
+	switch kind, source := geminiLogin(root); kind {
+	case "oauth-personal":
+		return "your Google account (" + source + ")"
+	case geminiVertex:
+		return "your Google Vertex AI account (" + source + ")"
+	case "gemini-api-key":
+		return "your Gemini API key (" + source + ")"
 	}
 	return "the account that gemini is logged in to"
 }

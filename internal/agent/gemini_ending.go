@@ -2,7 +2,6 @@ package agent
 
 import (
 	"net/http"
-	"os"
 	"regexp"
 	"strings"
 	"time"
@@ -71,7 +70,7 @@ func (d *gemini) classifyFailure(exit proc.Exit, stderr string) (Ending, string)
 	case status == http.StatusTooManyRequests, status >= http.StatusInternalServerError, geminiThrottled.MatchString(message):
 		return Throttled, withDetail("gemini", message)
 	case status == http.StatusUnauthorized, status == http.StatusForbidden, exit.Code == geminiExitNoLogin, geminiLoggedOut.MatchString(message):
-		if os.Getenv("GOOGLE_GENAI_USE_VERTEXAI") == "true" {
+		if kind, _ := geminiLogin(d.Dir); kind == geminiVertex {
 			return refusal("gemini", message, vertexLogIn)
 		}
 		return refusal("gemini", message, geminiLogIn)

@@ -7,6 +7,10 @@ import (
 	"path/filepath"
 )
 
+func geminiHome() string {
+	return filepath.Join(cmp.Or(os.Getenv("GEMINI_CLI_HOME"), os.Getenv("HOME")), ".gemini")
+}
+
 // followSession adds up the tokens that gemini records with each of the model's messages.
 func (d *gemini) followSession(id string) {
 	if !sessionID.MatchString(id) {
@@ -14,8 +18,8 @@ func (d *gemini) followSession(id string) {
 	}
 	var totals Usage
 	counted := map[string]bool{} // A message is written again whenever it changes.
-	root := cmp.Or(os.Getenv("GEMINI_CLI_HOME"), os.Getenv("HOME"))
-	d.session.follow(filepath.Join(root, ".gemini", "tmp"), "*/chats/session-*-"+id[:8]+".jsonl", id, func(line []byte) {
+	subagents := func(main string) []string { return glob(filepath.Dir(main), id+"/*.jsonl") }
+	d.session.follow(filepath.Join(geminiHome(), "tmp"), "*/chats/session-*-"+id[:8]+".jsonl", subagents, func(_ string, line []byte) {
 		var message struct {
 			ID     string
 			Tokens *struct{ Input, Output, Cached, Total int64 }

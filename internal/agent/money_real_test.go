@@ -3,6 +3,7 @@
 package agent
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -30,8 +31,71 @@ func TestRealCLIsAreStoppedAtTheirBudget(t *testing.T) {
 	}
 }
 
+// claude's last word has a cost, but not that of the call which was cut off.
+func TestRealCLIsAreIncompleteWhenStoppedInACall(t *testing.T) {
+	for _, name := range []string{"claude", "codex", "gemini", "opencode"} {
+		t.Run(name, func(t *testing.T) {
+			ctx, cancel := context.WithCancel(t.Context())
+			defer cancel()
+			o := realCLIAt(t, name, mockmodel.Start(func(_ string, turn int) mockmodel.Step {
+				if turn == 0 {
+					return mockmodel.Write("a.txt", "a\n")
+				}
+				cancel()
+				return mockmodel.Hang()
+			}))
+			if r := run(ctx, t, o); r.Ending != Interrupted || r.InputTokens != 1000 || r.OutputTokens != 50 || !r.Incomplete {
+				t.Errorf("report = %+v", r)
+			}
+		})
+	}
+}
+
+func TestRealClaudeIsCompleteWhenStoppedInATool(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	o := realClaude(t, mockmodel.Steps(mockmodel.Bash("./check")))
+	started := filepath.Join(o.Dir, "started")
+	writeScript(t, filepath.Join(o.Dir, "check"), "touch started; sleep 60")
+	o.Allow, o.Busy = []string{"./check"}, func() bool {
+		if _, err := os.Stat(started); err == nil {
+			cancel()
+		}
+		return false
+	}
+	if r := run(ctx, t, o); r.Ending != Interrupted || r.InputTokens != 1000 || r.Incomplete {
+		t.Errorf("report = %+v", r)
+	}
+}
+
+func TestRealCodexCountsItsSubagents(t *testing.T) {
+	for _, inherited := range []string{"none", "all"} {
+		t.Run(inherited, func(t *testing.T) {
+			var calls atomic.Int64
+			o := realCLIAt(t, "codex", mockmodel.Serve(func(r mockmodel.Request) mockmodel.Step {
+				switch n := calls.Add(1); {
+				case n == 1:
+					return mockmodel.Write("a.txt", "a\n")
+				case n == 2:
+					return mockmodel.Step{Tool: "collaboration.spawn_agent", Input: map[string]string{"task_name": "helper", "message": "Help.", "fork_turns": inherited}}
+				case len(r.History) == 2 && strings.Contains(r.History[1], "helper"):
+					return mockmodel.Step{Tool: "collaboration.wait_agent", Input: map[string]string{}}
+				}
+				return mockmodel.Say("Done.")
+			}))
+			if r := run(t.Context(), t, o); r.Ending != Finished || calls.Load() < 5 || r.InputTokens != 1000*calls.Load() || r.Incomplete {
+				t.Errorf("%d calls, report = %+v", calls.Load(), r)
+			}
+			if left := glob(codexHome(), "sessions/*/*/*/*"); len(left) > 0 {
+				t.Errorf("left in the user's history: %q", left)
+			}
+		})
+	}
+}
+
 func TestRealCLIsStopAtSpendCaps(t *testing.T) {
 	capped := mockmodel.Fail(http.StatusBadRequest, "invalid_request_error", anthropicCap)
+	disabled := mockmodel.Fail(http.StatusBadRequest, "invalid_request_error", "This organization has been disabled.")
 	workspace := mockmodel.Fail(http.StatusTooManyRequests, "usage_limit_reached", "The usage limit has been reached")
 	workspace.Header = http.Header{"X-Codex-Rate-Limit-Reached-Type": {"workspace_member_usage_limit_reached"}}
 	for _, tt := range []struct {
@@ -41,13 +105,26 @@ func TestRealCLIsStopAtSpendCaps(t *testing.T) {
 		reason string
 	}{
 		{"claude", capped, Limited, "usage limits"},
-		{"claude", mockmodel.Fail(http.StatusBadRequest, "invalid_request_error", "This organization has been disabled."), Refused, "organization"},
+		{"claude", disabled, Refused, "organization"},
 		{"opencode", capped, Limited, "usage limits"},
+		{"opencode", disabled, Refused, "organization"},
 		{"codex", workspace, Refused, codexRaise},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			r := run(t.Context(), t, realCLI(t, tt.name, mockmodel.Write("a.txt", "a\n"), tt.step))
 			if r.Ending != tt.ending || !strings.Contains(r.Reason, tt.reason) || r.ResetAt.Equal(anthropicCapLifts) != (tt.ending == Limited) || r.InputTokens != 1000 || r.Incomplete {
+				t.Errorf("report = %+v", r)
+			}
+		})
+	}
+}
+
+// The run pauses once such an error has ended three units.
+func TestRealCLIsMayBeAtFaultForAnUnknownError(t *testing.T) {
+	for _, name := range []string{"claude", "codex", "gemini", "opencode"} {
+		t.Run(name, func(t *testing.T) {
+			r := run(t.Context(), t, realCLI(t, name, mockmodel.Fail(http.StatusBadRequest, "invalid_request_error", "Not on Sundays.")))
+			if r.Ending != Failed || !r.MayBeAgentFault || !strings.Contains(r.Reason, "Sundays") || r.Incomplete {
 				t.Errorf("report = %+v", r)
 			}
 		})

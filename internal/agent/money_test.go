@@ -65,9 +65,15 @@ func TestUsageComesFromTheSessionFiles(t *testing.T) {
 	const rollout = "sessions/2031/01/02/rollout-x-12345678-9.jsonl"
 	for path, content := range map[string]string{
 		rollout: `{"payload":{"type":"token_count","info":{"total_token_usage":{"input_tokens":100,"output_tokens":1}}}}
-{"payload":{"type":"token_count","info":{"total_token_usage":{"input_tokens":300,"output_tokens":30}}}}
+{"payload":{"type":"token_count","info":{"total_token_usage":{"input_tokens":250,"output_tokens":25}}}}
 {"payload":{"type":"token_count","info":null}}
 {"payload":{"type":"token_c`,
+		"sessions/2031/01/02/rollout-y-another-run.jsonl": `{"payload":{"session_id":"another-run"}}
+{"payload":{"type":"token_count","info":{"total_token_usage":{"input_tokens":7,"output_tokens":7}}}}
+`,
+		"sessions/2031/01/02/rollout-y-subagent.jsonl": `{"payload":{"session_id":"12345678-9"}}
+{"payload":{"type":"token_count","info":{"total_token_usage":{"input_tokens":50,"output_tokens":5}}}}
+`,
 		".gemini/tmp/p/chats/session-x-12345678.jsonl": `{"id":"a","tokens":null}
 {"id":"a","tokens":{"input":100,"output":5,"total":110}}
 {"id":"a","tokens":{"input":100,"output":5,"total":110},"toolCalls":[]}
@@ -111,5 +117,36 @@ func TestClaudePayerReadsItsSettings(t *testing.T) {
 		if got := Payer("claude", root); !strings.Contains(got, tt.want) || strings.Contains(got, "dummy") {
 			t.Errorf("%+v: payer = %q", tt, got)
 		}
+	}
+}
+
+func TestOtherPayersReadTheirSettings(t *testing.T) {
+	home := t.TempDir()
+	for name, value := range map[string]string{"CODEX_HOME": home, "GEMINI_CLI_HOME": home, "CODEX_API_KEY": "dummy", "GEMINI_API_KEY": "dummy", "GOOGLE_GENAI_USE_GCA": "", "GOOGLE_GENAI_USE_VERTEXAI": ""} {
+		t.Setenv(name, value)
+	}
+	files := map[string]string{"codex": "config.toml", "gemini": ".gemini/settings.json"}
+	for _, tt := range []struct{ name, settings, want string }{
+		{"codex", "model_provider = 'azure'\r\n[model_providers.azure]\r\nenv_key = 'AZURE_KEY'\r\n", "the API key in AZURE_KEY"},
+		{"codex", "model_provider = 'ollama'", "ollama"},
+		{"codex", "[model_providers.azure]\nenv_key = 'AZURE_KEY'", "CODEX_API_KEY"},
+		{"gemini", `{"security":{"auth":{"selectedType":"oauth-personal"}}}`, "your Google account"},
+		{"gemini", `{"security":{"auth":{"selectedType":"vertex-ai"}}}`, "Vertex"},
+		{"gemini", "{}", "GEMINI_API_KEY"},
+	} {
+		putFile(t, filepath.Join(home, files[tt.name]), tt.settings)
+		if got := Payer(tt.name, t.TempDir()); !strings.Contains(got, tt.want) {
+			t.Errorf("%+v: payer = %q", tt, got)
+		}
+	}
+}
+
+func TestClaudeIsCountedAsItGoes(t *testing.T) {
+	const stream = `{"type":"assistant","message":{"id":"a","usage":{"input_tokens":100,"output_tokens":1}}}
+{"type":"stream_event","event":{"type":"message_delta","usage":{"output_tokens":900}}}
+{"type":"assistant","message":{"id":"b","usage":{"input_tokens":200,"output_tokens":2}}}
+{"type":"assistant","message":{"id":"a","usage":{"input_tokens":100,"output_tokens":1}}}`
+	if r := reportOf("claude", stream); r.InputTokens != 300 || r.OutputTokens != 902 || !r.Incomplete {
+		t.Errorf("report = %+v", r)
 	}
 }

@@ -16,8 +16,13 @@ import (
 // realCLI is realClaude for any CLI, with a check script outside the worktree.
 func realCLI(t *testing.T, name string, steps ...mockmodel.Step) Options {
 	t.Helper()
+	return realCLIAt(t, name, mockmodel.Start(mockmodel.Steps(steps...)))
+}
+
+func realCLIAt(t *testing.T, name string, server *mockmodel.Server) Options {
+	t.Helper()
 	home, temp := t.TempDir(), t.TempDir()
-	o := realClaudeAt(t, mockmodel.Start(mockmodel.Steps(steps...)), func(s *mockmodel.Server) []string {
+	o := realClaudeAt(t, server, func(s *mockmodel.Server) []string {
 		env, err := s.Setup(name, home)
 		if err != nil {
 			t.Fatal(err)

@@ -17,8 +17,8 @@ var sessionID = regexp.MustCompile(`^[\w-]{8,}$`)
 type sessionFiles struct {
 	mu            sync.Mutex
 	root, pattern string
-	id            string
-	handle        func(line []byte)
+	subagents     func(main string) []string
+	handle        func(path string, line []byte)
 	main          string
 	files         map[string]*sessionFile
 }
@@ -28,12 +28,12 @@ type sessionFile struct {
 	lines  jsonLines
 }
 
-// follow starts on the file under root that matches pattern, which may not exist yet.
-func (s *sessionFiles) follow(root, pattern, id string, handle func(line []byte)) {
+// follow starts on the file under root that matches pattern, which may not exist yet, and on those of its subagents.
+func (s *sessionFiles) follow(root, pattern string, subagents func(main string) []string, handle func(path string, line []byte)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.files == nil {
-		s.root, s.pattern, s.id, s.handle, s.files = root, pattern, id, handle, map[string]*sessionFile{}
+		s.root, s.pattern, s.subagents, s.handle, s.files = root, pattern, subagents, handle, map[string]*sessionFile{}
 	}
 }
 
@@ -51,10 +51,9 @@ func (s *sessionFiles) read() {
 		}
 		s.main = found[len(found)-1]
 	}
-	// gemini keeps its subagents' sessions in a folder beside their parent's.
-	for _, path := range append(glob(filepath.Dir(s.main), s.id+"/*.jsonl"), s.main) {
+	for _, path := range append(s.subagents(s.main), s.main) {
 		if s.files[path] == nil {
-			s.files[path] = &sessionFile{lines: jsonLines{handle: s.handle}}
+			s.files[path] = &sessionFile{lines: jsonLines{handle: func(line []byte) { s.handle(path, line) }}}
 		}
 		s.files[path].read(path)
 	}

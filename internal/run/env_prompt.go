@@ -66,11 +66,10 @@ func (h *host) PromptParts(s *setup.Setup, u *state.Unit, request worker.Request
 		parts.Gates = append(parts.Gates, g.Command)
 	}
 	parts.SameGates = slices.Equal(parts.Gates, slices.DeleteFunc(slices.Concat([]string{s.Settings.DoneWhen}, s.Gates.Commands), func(c string) bool { return c == "" }))
-	if u.Failure != nil {
+	// A unit that is back for a conflict must not be sent after an error that it has fixed.
+	if u.Failure != nil && !u.Mended() {
 		parts.Failure, parts.Merged = new(u.Failure.Plain()), u.Failure.Merged
-	}
-	if u.Failure != nil && u.Spent == 0 && u.Escalated && s.Settings.Codemod != "" {
-		parts.AfterCodemod = true
+		parts.AfterCodemod = u.Spent == 0 && u.Escalated && s.Settings.Codemod != ""
 	}
 	return parts, warning
 }

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"slices"
 	"time"
 
 	"github.com/ralph-fanout/ralph-fanout/worker"
@@ -125,6 +126,16 @@ func (u *Unit) Last() *Attempt {
 		return nil
 	}
 	return &u.History[len(u.History)-1]
+}
+
+// Mended reports whether an attempt has passed since u last failed.
+func (u *Unit) Mended() bool {
+	for _, a := range slices.Backward(u.History) {
+		if a.Outcome == worker.Passed || a.Outcome == worker.Failed {
+			return a.Outcome == worker.Passed
+		}
+	}
+	return false
 }
 
 // Needs are the units that it depends on.

@@ -16,6 +16,7 @@ type openaiItem struct {
 	Content   json.RawMessage `json:"content,omitempty"`
 	CallID    string          `json:"call_id,omitempty"`
 	Name      string          `json:"name,omitempty"`
+	Namespace string          `json:"namespace,omitempty"`
 	Arguments string          `json:"arguments,omitempty"`
 	Input     string          `json:"input,omitempty"`
 	Output    json.RawMessage `json:"output,omitempty"`
@@ -116,6 +117,9 @@ func (s Step) openaiItem(id int64) openaiItem {
 		item.Input = fmt.Sprintf("*** Begin Patch\n*** Add File: %s\n+%s\n*** End Patch\n", s.Input["file_path"], lines)
 	default:
 		item.Name, item.Arguments = s.Tool, marshal(s.Input)
+		if namespace, name, ok := strings.Cut(s.Tool, "."); ok {
+			item.Namespace, item.Name = namespace, name
+		}
 	}
 	return item
 }
