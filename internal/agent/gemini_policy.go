@@ -1,9 +1,7 @@
 package agent
 
 import (
-	"cmp"
 	"encoding/json"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -104,7 +102,7 @@ func geminiQuoted(command string) string {
 
 // geminiUserPolicies are those that gemini would load if --policy did not replace them.
 func geminiUserPolicies() []string {
-	dir := filepath.Join(cmp.Or(os.Getenv("GEMINI_CLI_HOME"), os.Getenv("HOME")), ".gemini")
+	dir := geminiHome()
 	var settings struct{ PolicyPaths []string }
 	_ = readCommentedSettings(filepath.Join(dir, "settings.json"), &settings) // gemini reports a broken file itself.
 	return slices.Concat(settings.PolicyPaths, []string{filepath.Join(dir, "policies")})

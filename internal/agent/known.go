@@ -80,7 +80,7 @@ func Check(name string) error {
 		return err
 	}
 	if !proc.OnPath(name) {
-		return fmt.Errorf("agent %s is not on PATH: install it with `%s`, or give a command with --agent-cmd", name, c.install)
+		return fmt.Errorf("agent %s is not on PATH: install it with `%s`, or name any other CLI with --model-cmd", name, c.install)
 	}
 	return nil
 }
@@ -108,7 +108,7 @@ func lookup(name string) (cli, error) {
 			return c, nil
 		}
 	}
-	return cli{}, fmt.Errorf("unknown agent %q: use %s, or give any command with --agent-cmd%s",
+	return cli{}, fmt.Errorf("unknown agent %q: use %s, or name any other CLI with --model-cmd%s",
 		name, strings.Join(Names(), ", "), text.Suggest(name, Names()))
 }
 

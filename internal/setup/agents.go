@@ -60,7 +60,7 @@ func (s *Setup) chooseAgents() (err error) {
 		r.From = set.Origin("agent")
 	default:
 		if r.Worker.Name, err = agent.Choose(""); err != nil && s.OnFleet() {
-			return missing(fmt.Errorf("name the agent that the workers have with --agent (%s), or any command with --agent-cmd", strings.Join(agent.Names(), ", ")))
+			return missing(fmt.Errorf("name the agent that the workers have with --agent (%s), any other with --model-cmd, or a codemod with --agent-cmd", strings.Join(agent.Names(), ", ")))
 		} else if err != nil {
 			return missing(err)
 		}
