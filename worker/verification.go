@@ -129,7 +129,7 @@ func (l *Local) RunGates(ctx context.Context, r GateRequest, w GateWatcher) (rep
 		}
 		verdict := Verdict{Tree: v.Tree, Gate: g, Took: time.Since(began), Failure: failureOf(v)}
 		for _, f := range v.Findings {
-			verdict.Findings = append(verdict.Findings, Finding(f))
+			verdict.Findings = append(verdict.Findings, Finding{Kind: f.Kind, Text: f.Text})
 		}
 		if report.Verdicts = append(report.Verdicts, verdict); w.OnVerdict != nil {
 			w.OnVerdict(verdict)

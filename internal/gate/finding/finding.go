@@ -16,12 +16,21 @@ const (
 	widest    = 400
 )
 
-// A Finding is one error that a known tool reported.
+// A Finding is an error in a file, or a failed test.
 type Finding struct {
+	// File is the path from the root, or "" if the tool named none. Line is 0 if it is not known.
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
+	// Rule is the tool's code for the error, such as TS2339 or no-undef.
+	Rule string `json:"rule,omitempty"`
+	// Message is what the tool said, on one line and without the place.
+	Message string `json:"message,omitempty"`
+	// Test is the name of the test that failed, with its suites and without its file.
+	Test string `json:"test,omitempty"`
 	// Kind is the message without its particulars, or "" if there was none.
-	Kind string
+	Kind string `json:"kind,omitempty"`
 	// Text is the error as the tool printed it, under the name of its file.
-	Text string
+	Text string `json:"text,omitempty"`
 }
 
 // Read returns the findings in output, each once.
