@@ -48,8 +48,14 @@ func (o GlobOptions) choose(t *tree) (files []git.Entry, warnings []string, err 
 	}
 
 	excluded, idle := t.excluded(exclude, matched)
+	anyDepth := func(p pattern) bool { return strings.HasPrefix(p.typed, "**/") }
+	idle = slices.DeleteFunc(idle, func(p pattern) bool { return o.Precautions && anyDepth(p) && slices.Contains(o.Exclude, p.typed) })
 	if len(idle) > 0 {
-		warnings = append(warnings, fmt.Sprintf("excluding %s leaves out no file; exclusions start at the current folder, so begin with **/ to match at any depth", list(idle)))
+		remedy := "check the spelling"
+		if slices.ContainsFunc(idle, func(p pattern) bool { return !anyDepth(p) }) {
+			remedy = "exclusions start at the current folder, so begin with **/ to match at any depth"
+		}
+		warnings = append(warnings, fmt.Sprintf("excluding %s leaves out no file; %s", list(idle), remedy))
 	}
 	var irregular []string
 	for _, entry := range t.entries {

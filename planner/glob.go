@@ -27,6 +27,9 @@ type GlobOptions struct {
 	Patterns []string
 	// Exclude leaves out the files that match, and all in the folders that match.
 	Exclude []string
+	// Precautions says that Exclude is a standing list, so that a pattern which
+	// begins with **/ may leave out nothing without a warning.
+	Precautions bool
 	// Grep keeps the files whose content matches. It is a Go regular expression
 	// in which ^ and $ match at each line.
 	Grep string

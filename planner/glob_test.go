@@ -90,6 +90,9 @@ func TestGlobSelects(t *testing.T) {
 		"named like a batch":   {o{Patterns: l{"plus/*"}, Batch: 2}, l{"plus/a+1", "plus/a+1+0"}, ""},
 		"limit counts units":   {o{Patterns: allGo, Batch: 2, Limit: 1}, l{"src/B.go+1"}, ""},
 		"one pattern misses":   {patterns("src/z.go", "*.py"), l{"src/z.go"}, "no file matches '*.py'"},
+		"a misspelt exclusion": {o{Patterns: l{"src/a*"}, Exclude: l{"**/*_tset.go"}}, l{"src/a.go", "src/a_test.go"}, "spelling"},
+		"a precaution":         {o{Patterns: l{"src/a*"}, Exclude: l{"**/vendor"}, Precautions: true}, l{"src/a.go", "src/a_test.go"}, ""},
+		"an idle precaution":   {o{Patterns: l{"src/a*"}, Exclude: l{"*_test.go"}, Precautions: true}, l{"src/a.go", "src/a_test.go"}, "**/"},
 		"an idle exclusion":    {o{Patterns: l{"src/a*"}, Exclude: l{"*_test.go"}}, l{"src/a.go", "src/a_test.go"}, "**/"},
 		"links and submodules": {patterns("{odd/*,mod*}"), l{"odd/café, $(x).txt"}, "left out module, odd/link.go"},
 	} {

@@ -36,6 +36,7 @@ func (o Options) openMigration(spec state.Source, begins bool) (m migration, err
 	}
 	m = migration{fixed: fixed{spec}, store: o.Store, before: spec.Before, after: spec.After, glob: planner.GlobOptions{Repo: o.Root, Dir: spec.Dir, Patterns: spec.Patterns,
 		Files: spec.Files, Exclude: spec.Exclude, Grep: spec.Grep, GroupBy: spec.GroupBy, Batch: spec.Batch, Limit: spec.Limit}}
+	m.glob.Precautions = o.Settings.Origin("exclude") != "--exclude"
 	if origin := o.Settings.Origin("grep"); o.Settings.Grep != "" && origin != "--grep" {
 		m.grepFrom = origin
 	}
