@@ -83,3 +83,18 @@ func (r *Repo) Generated(ctx context.Context, paths []string) (map[string]bool, 
 	}
 	return marked, err
 }
+
+// ObjectID returns the id of the object that name stands for, such as "commit:path", or fs.ErrNotExist.
+func (r *Repo) ObjectID(ctx context.Context, name string) (string, error) {
+	id, _, _, err := r.object(ctx, name, 0)
+	return id, err
+}
+
+// Hunks compares two blobs, and returns the diff without its header.
+func (r *Repo) Hunks(ctx context.Context, from, to string) (string, error) {
+	out, err := r.run(ctx, "-c", "diff.suppressBlankEmpty=false", "diff", "--no-ext-diff", "--no-textconv", "--no-color", "--no-relative", "--unified=2", "--inter-hunk-context=0", from, to, "--")
+	if _, hunks, ok := strings.Cut(out, "\n@@ "); ok {
+		return "@@ " + hunks, err
+	}
+	return "", err
+}

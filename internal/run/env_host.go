@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/agent/prompt"
 	"github.com/ralph-fanout/ralph-fanout/internal/fleet"
 	"github.com/ralph-fanout/ralph-fanout/internal/run/checkout"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup"
@@ -28,7 +29,7 @@ type host struct {
 
 	checkout *checkout.Watcher
 	tidied   remoteTidy
-	examples examples
+	examples prompt.Examples
 	// published is the live state as other processes last got it.
 	published []byte
 	// diskWasFull says that the run had paused for that.

@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/agent"
@@ -9,6 +10,7 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/internal/setup"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/internal/tasks/ralph"
+	"github.com/ralph-fanout/ralph-fanout/internal/text"
 	"github.com/ralph-fanout/ralph-fanout/internal/text/placeholder"
 	"github.com/ralph-fanout/ralph-fanout/worker"
 )
@@ -24,11 +26,11 @@ func (h *host) PromptParts(s *setup.Setup, u *state.Unit, request worker.Request
 	if !s.SameTask {
 		patterns, recent, _ = ralph.Learnings(h.progressPath()) // appending to it reports any trouble
 	}
-	examples, err := h.workedExamples()
+	examples, err := h.workedExamples(s, u, request)
 	if err != nil {
-		warning = "prompts carry no worked examples: " + err.Error()
+		warning = "a prompt carries no worked examples: " + err.Error()
 	}
-	parts = prompt.Parts{Unit: u.ID, Files: u.Files, Folder: s.Spec.Project, Protect: checks.Protect, Allow: checks.Allow, Patterns: patterns, Learnings: slices.Concat(recent, h.run.Learnings),
+	parts = prompt.Parts{Unit: u.ID, Files: u.Files, Folder: s.Spec.Project, Protect: checks.Protect, Allow: checks.Allow, Patterns: patterns, Learnings: h.learnings(recent),
 		Examples: examples, Attempt: request.Attempt, Attempts: s.Settings.Attempts}
 	task, literal := s.Task(s.Unit(u.ID))
 	if parts.Task = task; !literal {
@@ -55,7 +57,7 @@ func (h *host) PromptParts(s *setup.Setup, u *state.Unit, request worker.Request
 		parts.Task = request.Iteration.Task
 		parts.Loop = &prompt.Loop{Path: u.ID, Checklist: u.Criteria > 0, Promise: s.Settings.Promise}
 	case state.Before, state.After:
-		parts.Step, parts.Examples = true, ""
+		parts.Step = true
 	}
 	for _, template := range slices.Concat([]string{checks.DoneWhen}, checks.Gates) {
 		if command, _ := placeholder.Command(template, values); command != "" {
@@ -67,6 +69,11 @@ func (h *host) PromptParts(s *setup.Setup, u *state.Unit, request worker.Request
 	}
 	parts.SameGates = slices.Equal(parts.Gates, slices.DeleteFunc(slices.Concat([]string{s.Settings.DoneWhen}, s.Gates.Commands), func(c string) bool { return c == "" }))
 	// A unit that is back for a conflict must not be sent after an error that it has fixed.
+	for _, template := range checks.MergeGates {
+		if command, _ := placeholder.Command(template, values); command != "" && !slices.Contains(parts.Gates, command) {
+			parts.MergeGates, parts.SameGates = append(parts.MergeGates, command), parts.SameGates && command == template
+		}
+	}
 	if u.Failure != nil && !u.Mended() {
 		parts.Failure, parts.Merged = new(u.Failure.Plain()), u.Failure.Merged
 		parts.AfterCodemod = u.Spent == 0 && u.Escalated && s.Settings.Codemod != ""
@@ -74,24 +81,41 @@ func (h *host) PromptParts(s *setup.Setup, u *state.Unit, request worker.Request
 	return parts, warning
 }
 
-type examples struct {
-	read bool
-	diff string
+// latest bounds how many learnings and landed units one prompt draws on, so that its cost does not grow with the run.
+func latest[T any](list []T) []T { return list[max(0, len(list)-300):] }
+
+// learnings are those of progress.txt and then the run's, oldest first.
+func (h *host) learnings(logged []string) (all []prompt.Learning) {
+	for _, line := range latest(logged) {
+		all = append(all, prompt.Learning{Text: line, By: "progress.txt"})
+	}
+	for _, l := range latest(h.run.Learnings) {
+		learning := prompt.Learning{Text: l.Text, By: text.Name(l.Unit.ID), Failed: l.Unit.History[l.Attempt].Outcome == worker.Failed}
+		if l.Unit.Kind == state.Loop { // every iteration but the last counts as failed
+			learning.By, learning.Failed = fmt.Sprintf("iteration %d", l.Unit.History[l.Attempt].Number), false
+		}
+		all = append(all, learning)
+	}
+	return all
 }
 
-// workedExamples are the canaries' diffs, once all of them have landed.
-func (h *host) workedExamples() (string, error) {
-	canaries := h.setup.Settings.Canary
-	if h.examples.read || !h.setup.SameTask || canaries == 0 || h.run.Canary.Landed < canaries {
-		return h.examples.diff, nil
+// workedExamples come from the units that have landed since the canary was armed, once it has passed.
+func (h *host) workedExamples(s *setup.Setup, u *state.Unit, request worker.Request) ([]prompt.Example, error) {
+	// A command for which the user wrote a prompt may well read it.
+	read := request.Agent.IsModel() || u.Role() == state.ByAgent && s.Prompt.From != ""
+	if !read || !s.SameTask || u.Kind != state.Files || h.run.Canary.Landed < s.Settings.Canary {
+		return nil, nil
 	}
-	var commits []string
-	for _, u := range h.run.Examples[:min(canaries, len(h.run.Examples))] {
-		if u.State == state.Landed {
-			commits = append(commits, u.Commit)
+	var landed []prompt.Landed
+	seen := map[*state.Unit]bool{} // one that was done again is listed twice
+	for _, e := range latest(h.run.Examples) {
+		if e.State != state.Landed || len(e.Files) == 0 || len(e.History) == 0 || seen[e] {
+			continue
 		}
+		seen[e] = true
+		failed := slices.ContainsFunc(e.History, func(a state.Attempt) bool { return a.Outcome == worker.Failed && a.Role != state.ByCodemod })
+		landed = append(landed, prompt.Landed{Unit: e.ID, Files: e.Files, Start: e.History[0].Base, Commit: e.Commit, FirstAttempt: !failed})
 	}
-	diff, err := prompt.Examples(context.Background(), h.setup.Repo, commits)
-	h.examples = examples{read: true, diff: diff}
-	return diff, err
+	h.examples.Repo = s.Repo
+	return h.examples.For(context.Background(), request.Base, u.Files, landed)
 }

@@ -7,9 +7,6 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/worker"
 )
 
-// maxExamples is more than fit in a prompt.
-const maxExamples = 5
-
 // Apply folds one event into the run and returns the units that changed state.
 // Parts that name a unit which has left the plan are passed over.
 func (r *Run) Apply(e Event) []Change {
@@ -174,7 +171,7 @@ func (r *Run) end(u *Unit, result Result, refund bool) {
 	for _, learning := range result.Learnings {
 		if !r.learned[learning] {
 			r.learned[learning] = true
-			r.Learnings, u.Learnings = append(r.Learnings, learning), append(u.Learnings, learning)
+			r.Learnings, u.Learnings = append(r.Learnings, Learning{learning, u, len(u.History) - 1}), append(u.Learnings, learning)
 		}
 	}
 }
@@ -267,9 +264,7 @@ func (r *Run) tally(u *Unit, to UnitState) {
 		if u.Charged > 0 {
 			r.Paid++
 		}
-		if len(r.Examples) < maxExamples {
-			r.Examples = append(r.Examples, u)
-		}
+		r.Examples = append(r.Examples, u)
 	case Failed:
 		r.Canary.Failed++
 		r.Streak++

@@ -34,13 +34,14 @@ type Run struct {
 	// Keys counts the attempts that were ever begun.
 	Keys int
 	// Starts counts the agents that were started, for --max-iterations.
-	Starts    int
-	Learnings []string
+	Starts int
+	// Learnings are oldest first.
+	Learnings []Learning
 
 	// What decides whether more start.
 
 	Canary Canary
-	// Examples are the units that landed first since the canary was armed.
+	// Examples are the units that have landed since the canary was armed, oldest first.
 	Examples []*Unit
 	// Streak counts the failed units since the last landing.
 	Streak   int
@@ -152,4 +153,12 @@ func IDs(units []*Unit) []string {
 		ids[i] = u.ID
 	}
 	return ids
+}
+
+// A Learning is a line that an agent left for later ones.
+type Learning struct {
+	Text string
+	// Unit.History[Attempt] is where it came from.
+	Unit    *Unit
+	Attempt int
 }

@@ -12,9 +12,6 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/worker"
 )
 
-// maxLearningBytes bounds the learnings; the newest are kept.
-const maxLearningBytes = 4 << 10
-
 // Parts are what a prompt is made from. Placeholders are already filled in.
 type Parts struct {
 	Task string
@@ -35,12 +32,15 @@ type Parts struct {
 	Red []worker.Failure
 	// Gates are commands; Protect and Allow are globs.
 	Gates, Protect, Allow []string
-	// SameGates says that Gates are the run's, with nothing of the unit's in them.
+	// MergeGates are the commands that run only on merged results.
+	MergeGates []string
+	// SameGates says that Gates and MergeGates are the run's, with nothing of the unit's in them.
 	SameGates bool
 	// Patterns are the lasting learnings at the top of progress.txt.
-	Patterns, Learnings []string
-	// Examples is a diff of units that have landed.
-	Examples string
+	Patterns []string
+	// Learnings are oldest first.
+	Learnings []Learning
+	Examples  []Example
 
 	Attempt, Attempts int
 	// Failure is the last attempt's, and Merged says that it showed only on the merged result.
@@ -100,15 +100,17 @@ func Build(p Parts) (whole, shared string) {
 	if len(p.Gates) > 0 {
 		gates.section("Gates", "Your work is kept only if each of these commands passes. Check that they do before you finish.\n\n"+text.Fenced("sh", strings.Join(p.Gates, "\n")))
 	}
+	if len(p.MergeGates) > 0 {
+		gates.section("Merge gates", "Once you have finished, your work is merged with that of others, and comes back to you unless these pass too. "+
+			"They are run for you then, and may be slow.\n\n"+text.Fenced("sh", strings.Join(p.MergeGates, "\n")))
+	}
 	for _, f := range p.Red {
 		gates.section("A gate that is red already", "Before any of this run's work, "+f.Reason+". It must pass for your work to be kept.\n\n"+text.Fenced("", finding.Brief(f.Output, 30, 2000)))
 	}
 	all.section("Rules", bullets(p.rules()))
 	all.section("Codebase patterns", bullets(first(p.Patterns)))
-	if p.Examples != "" {
-		all.section("Worked examples", "These units have landed. Follow their style.\n\n"+text.Fenced("diff", p.Examples))
-	}
-	own.section("Learnings so far", bullets(newest(p.Learnings)))
+	own.section("Worked examples", writeExamples(p.Examples))
+	own.section("Learnings so far", standing(p.Learnings))
 	own.section("The previous attempt", p.previous())
 	return all.String() + own.String(), all.String()
 }
@@ -228,32 +230,4 @@ func withoutAdvice(f worker.Failure) *worker.Failure {
 		f.Reason, _, _ = strings.Cut(f.Reason, "; denied "+text.Head(f.Denied[0], 120))
 	}
 	return &f
-}
-
-// first returns the start of patterns that fits the bound.
-func first(patterns []string) []string {
-	size := 0
-	for i, pattern := range patterns {
-		if size += len(pattern); size > 2*maxLearningBytes {
-			return patterns[:i]
-		}
-	}
-	return patterns
-}
-
-// newest returns the end of learnings that fits the bound, each once.
-func newest(learnings []string) []string {
-	var kept []string
-	size := 0
-	for _, learning := range slices.Backward(learnings) {
-		if slices.Contains(kept, learning) {
-			continue
-		}
-		if size += len(learning); size > maxLearningBytes {
-			break
-		}
-		kept = append(kept, learning)
-	}
-	slices.Reverse(kept)
-	return kept
 }

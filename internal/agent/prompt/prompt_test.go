@@ -30,7 +30,8 @@ func TestUnitsShareTheStartOfTheirPrompts(t *testing.T) {
 		"no cache to share":  {Parts{Template: "Port {file}.\n" + long}, "## Rules", "Port {file}.\n" + long},
 		"the run's gates":    {Parts{Gates: []string{"make"}, SameGates: true}, "make", "Unit: {file}"},
 		"the unit's gates":   {Parts{Gates: []string{"make"}}, "## Rules", "make"},
-		"worked examples":    {Parts{Examples: "+new", Patterns: []string{"Cents"}}, "Cents\n\n## Worked examples", "Learnt from {file}"},
+		"worked examples":    {Parts{Examples: []Example{{Unit: "c.js", Diff: "+new"}}, Patterns: []string{"Cents"}}, "Cents", "### Example: c.js\n\n```diff\n+new"},
+		"merge gates":        {Parts{MergeGates: []string{"make e2e"}, SameGates: true}, "make e2e", "Learnt from {file}"},
 		"a story's guidance": {Parts{Task: "Use tabs.", Story: &Story{Project: "Shop"}}, "Use tabs.", "Story {file}"},
 		"a loop":             {Parts{Task: "Build it.", Loop: &Loop{}}, "Build it.", "Failed {file}"},
 		"a loop's checklist": {Parts{Task: "- [ ] one", Loop: &Loop{Checklist: true}}, "## Rules", "- [ ] one"},
@@ -38,7 +39,7 @@ func TestUnitsShareTheStartOfTheirPrompts(t *testing.T) {
 		var starts []string
 		for _, file := range []string{"a.js", "b.js"} {
 			p := c.parts
-			p.Unit, p.Files, p.Hint, p.Learnings, p.Failure = file, []string{file}, "Mind "+file, []string{"Learnt from " + file}, &worker.Failure{Reason: "Failed " + file}
+			p.Unit, p.Files, p.Hint, p.Learnings, p.Failure = file, []string{file}, "Mind "+file, []Learning{{Text: "Learnt from " + file}}, &worker.Failure{Reason: "Failed " + file}
 			if p.Template != "" {
 				p.Task = strings.ReplaceAll(p.Template, "{file}", file)
 			}
