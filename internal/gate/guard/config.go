@@ -26,17 +26,25 @@ var (
 )
 
 func (in inspection) editedConfig(ctx context.Context) (string, error) {
+	if !in.KeepConfig {
+		return "", nil
+	}
+	return in.editedSettings(ctx, "test runner's or type checker's", configFile, settingsIn)
+}
+
+// editedSettings guards the files whose names match whole, and what partOf picks out of others.
+func (in inspection) editedSettings(ctx context.Context, whose string, whole *regexp.Regexp, partOf func(name string) func(content string) any) (string, error) {
 	var places []string
 	for _, c := range in.changes {
-		if !in.KeepConfig || in.owns(c) || in.lifted(c) || c.Status == 'M' && c.OID == c.OldOID || filename.IsTestSupport(c.OldPath) {
+		if in.owns(c) || in.lifted(c) || c.Status == 'M' && c.OID == c.OldOID || filename.IsTestSupport(c.OldPath) {
 			continue
 		}
 		name := path.Base(c.OldPath)
-		if configFile.MatchString(name) || configFile.MatchString(path.Base(c.Path)) {
+		if whole.MatchString(name) || whole.MatchString(path.Base(c.Path)) {
 			places = append(places, c.OldPath)
 			continue
 		}
-		settings := settingsIn(name)
+		settings := partOf(name)
 		if settings == nil {
 			continue
 		}
@@ -55,7 +63,7 @@ func (in inspection) editedConfig(ctx context.Context) (string, error) {
 	if len(places) == 0 {
 		return "", nil
 	}
-	return fmt.Sprintf("changed the test runner's or type checker's settings in %s: restore them and fix the code instead", text.List(places)), nil
+	return fmt.Sprintf("changed the %s settings in %s: restore them and fix the code instead", whose, text.List(places)), nil
 }
 
 // settingsIn returns what picks the guarded settings out of a file that holds
@@ -77,7 +85,7 @@ func settingsIn(name string) func(content string) any {
 			return tables
 		}
 	case name == "setup.cfg" || name == "tox.ini":
-		return iniSettings
+		return func(content string) any { return iniSettings(content, iniSection) }
 	case viteFile.MatchString(name):
 		return func(content string) any {
 			code := blank(content, scriptSyntax.opaque)
@@ -90,12 +98,12 @@ func settingsIn(name string) func(content string) any {
 	return nil
 }
 
-func iniSettings(content string) any {
+func iniSettings(content string, sections *regexp.Regexp) any {
 	var lines []string
 	inside := false
 	for line := range strings.Lines(content) {
 		if strings.HasPrefix(line, "[") {
-			inside = iniSection.MatchString(line)
+			inside = sections.MatchString(line)
 		}
 		if line = strings.TrimSpace(line); inside && line != "" && line[0] != '#' && line[0] != ';' {
 			lines = append(lines, line)

@@ -27,6 +27,8 @@ type Rules struct {
 	Gates []string
 	// KeepConfig guards the settings of test runners and type checkers.
 	KeepConfig bool
+	// Burndown guards against ways to lose a finding without fixing it: a suppression, a linter's settings, removing the file.
+	Burndown bool
 }
 
 // An inspection is one attempt's changes, as the guards see them.
@@ -51,8 +53,8 @@ func Check(ctx context.Context, repo *git.Repo, base string, changes []git.Chang
 	if err != nil {
 		return "", fmt.Errorf("look for rewritten gates: %w", err)
 	}
-	all := append([]string{in.protectedPaths(), in.pathsNotAllowed(), markers, in.deletedTests()}, rewritten...)
-	for _, guard := range []func(context.Context) (string, error){in.silencedTests, in.editedConfig, in.hugeFiles} {
+	all := append([]string{in.protectedPaths(), in.pathsNotAllowed(), markers, in.deletedTests(), in.removedCode()}, rewritten...)
+	for _, guard := range []func(context.Context) (string, error){in.silencedTests, in.editedConfig, in.editedLinterConfig, in.suppressions, in.hugeFiles} {
 		found, err := guard(ctx)
 		if err != nil {
 			return "", fmt.Errorf("read the changed files: %w", err)
