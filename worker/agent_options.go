@@ -57,8 +57,12 @@ func splitShared(whole, shared string) (start, rest string) {
 
 func (a *attempt) agentOptions(ctx context.Context) (agent.Options, error) {
 	r := a.request
+	left, err := a.leftToDo(ctx)
+	if err != nil {
+		return agent.Options{}, err
+	}
 	options, err := a.optionsFor(ctx, r.Agent)
-	options.Shared, options.Prompt = splitShared(r.Prompt+a.earlierEdits(), r.Shared)
+	options.Shared, options.Prompt = splitShared(r.Prompt+a.earlierEdits()+left, r.Shared)
 	if err != nil || !r.Agent.IsModel() {
 		return options, err
 	}
@@ -98,7 +102,11 @@ func (a *attempt) installCheckScript(options *agent.Options) (err error) {
 	if !r.Agent.NoStopHook && r.Iteration == nil {
 		options.StopHook = a.check.Hook()
 	}
-	options.Prompt += "\n## Checking your work\n\nThis one command runs all the gates, and you may always run it. Use it, as it is, rather than the gates themselves:\n\n" +
+	which := "all the gates"
+	if len(r.Checks.MergeGates) > 0 {
+		which += " but the merge gates"
+	}
+	options.Prompt += "\n## Checking your work\n\nThis one command runs " + which + ", and you may always run it. Use it, as it is, rather than the gates themselves:\n\n" +
 		text.Fenced("sh", a.check.Command())
 	return nil
 }

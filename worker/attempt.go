@@ -45,6 +45,8 @@ type attempt struct {
 
 	// How the agent and the gates went.
 
+	// notDone is how DoneWhen failed before the agent started.
+	notDone *Failure
 	// finished says that the agent came to its own end, and unclaimed that it has more iterations to do.
 	finished, unclaimed bool
 	// oldClaimTime is when the claim file was written, before the agent started.
@@ -159,12 +161,7 @@ func (a *attempt) alreadyDone(ctx context.Context) (bool, error) {
 	if !r.SkipIfDone || r.Checks.DoneWhen == "" || a.work != r.Base {
 		return false, nil
 	}
-	gates, err := a.fillForWork(ctx, r.Checks.DoneWhen)
-	if err != nil {
-		return false, err
-	}
-	failure, err := a.runGate(ctx, gates[0])
-	if err != nil || failure == nil {
+	if err := a.tryDoneWhen(ctx); err != nil || a.notDone == nil {
 		return err == nil, err
 	}
 	return false, a.slot.Checkout(ctx, a.work)

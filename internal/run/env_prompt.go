@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -22,7 +23,8 @@ func (h *host) PromptParts(s *setup.Setup, u *state.Unit, request worker.Request
 	})}
 	checks := request.Checks
 	// Earlier loops and the user write learnings in progress.txt. A migration shares the file with unrelated runs, and reads none of it.
-	var patterns, recent []string
+	var patterns []string
+	var recent []ralph.Learning
 	if !s.SameTask {
 		patterns, recent, _ = ralph.Learnings(h.progressPath()) // appending to it reports any trouble
 	}
@@ -85,9 +87,9 @@ func (h *host) PromptParts(s *setup.Setup, u *state.Unit, request worker.Request
 func latest[T any](list []T) []T { return list[max(0, len(list)-300):] }
 
 // learnings are those of progress.txt and then the run's, oldest first.
-func (h *host) learnings(logged []string) (all []prompt.Learning) {
-	for _, line := range latest(logged) {
-		all = append(all, prompt.Learning{Text: line, By: "progress.txt"})
+func (h *host) learnings(logged []ralph.Learning) (all []prompt.Learning) {
+	for _, l := range latest(logged) {
+		all = append(all, prompt.Learning{Text: l.Text, By: cmp.Or(text.Head(l.Entry, 80), "progress.txt")})
 	}
 	for _, l := range latest(h.run.Learnings) {
 		learning := prompt.Learning{Text: l.Text, By: text.Name(l.Unit.ID), Failed: l.Unit.History[l.Attempt].Outcome == worker.Failed}

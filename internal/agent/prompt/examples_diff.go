@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/gate/filename"
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
@@ -71,14 +72,14 @@ func (e *Examples) touchedBy(ctx context.Context, l Landed) ([]git.Change, error
 	if err != nil {
 		return nil, err
 	}
+	changes = slices.DeleteFunc(changes, func(c git.Change) bool {
+		name := path.Base(c.Path)
+		return marked[c.Path] || generatedPath.MatchString(c.Path) || name == "AGENTS.md" || name == "CLAUDE.md"
+	})
 	var own, others []git.Change
 	for _, c := range e.pairRenames(ctx, l, changes) {
-		name := path.Base(c.Path)
-		if len(own) == maxExampleFiles || marked[c.Path] || generatedPath.MatchString(c.Path) || name == "AGENTS.md" || name == "CLAUDE.md" {
-			continue
-		}
 		isOwn := slices.Contains(l.Files, c.OldPath)
-		if !isOwn && len(others) == maxExampleFiles {
+		if len(own) == maxExampleFiles || !isOwn && len(others) == maxExampleFiles {
 			continue
 		}
 		switch start, _, _ := e.Repo.ReadStart(ctx, c.OID, 500); {
@@ -102,7 +103,9 @@ func (e *Examples) pairRenames(ctx context.Context, l Landed, changes []git.Chan
 		if id, _ := e.blob(ctx, l.Commit, file); id != "" || slices.ContainsFunc(changes, func(c git.Change) bool { return c.Status == 'R' && c.OldPath == file }) {
 			continue
 		}
-		if i := slices.IndexFunc(changes, func(c git.Change) bool { return c.Status != 'D' && stem(c.Path) == stem(file) }); i >= 0 {
+		if i := slices.IndexFunc(changes, func(c git.Change) bool {
+			return c.Status != 'D' && stem(c.Path) == stem(file) && filename.IsSource(c.Path) == filename.IsSource(file)
+		}); i >= 0 {
 			changes[i].OldPath, changes[i].Status = file, 'R'
 			changes = slices.DeleteFunc(changes, func(c git.Change) bool { return c.Path == file })
 		}

@@ -19,10 +19,17 @@ var (
 	nothingLearned = regexp.MustCompile(`(?i)^[(*_]*(none( yet)?|n/a|nothing( new)?)?[.)*_]*$`)
 )
 
+// A Learning is one line of an entry.
+type Learning struct {
+	Text string
+	// Entry is the title of its entry, which by custom has a date and a story. It may be empty.
+	Entry string
+}
+
 // Learnings returns what earlier iterations wrote down in the progress log at
 // path: the bullets under "Codebase Patterns", and the learnings of its
 // entries, oldest first. Each is one line. An absent log holds none.
-func Learnings(path string) (patterns, recent []string, err error) {
+func Learnings(path string) (patterns []string, recent []Learning, err error) {
 	content, err := readLog(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil, nil
@@ -34,7 +41,10 @@ func Learnings(path string) (patterns, recent []string, err error) {
 		r.read(line)
 	}
 	r.endItem()
-	return r.patterns, r.recent, nil
+	for i, line := range r.recent {
+		recent = append(recent, Learning{line, r.entries[i]})
+	}
+	return r.patterns, recent, nil
 }
 
 // A logReader goes by lines, not by Markdown's rules: logs are only roughly
@@ -42,6 +52,9 @@ func Learnings(path string) (patterns, recent []string, err error) {
 type logReader struct {
 	patterns, recent []string
 	fenced           bool
+	// entry is the title of the entry being read, and entries has that of each of recent.
+	entry   string
+	entries []string
 
 	// list receives the bullets of the open section, if there is one. A heading
 	// of the given level opened it, or else a label.
@@ -62,6 +75,7 @@ func (r *logReader) read(line string) {
 	case indent == 0 && strings.HasPrefix(body, "---"):
 		r.fenced = false
 		r.open(nil, 0, 0)
+		r.entry = ""
 	case strings.HasPrefix(body, "```") && strings.Count(body, "```") == 1:
 		r.fenced = !r.fenced
 	case r.fenced || body == "" || strings.HasPrefix(body, "|"):
@@ -87,6 +101,9 @@ func (r *logReader) heading(level int, title string) {
 	// Sub-headings group patterns, but one with a number is a date or a story.
 	case r.level == 0 || level <= r.level || strings.ContainsAny(title, "0123456789"):
 		r.open(nil, 0, 0)
+		if level <= 2 || strings.ContainsAny(title, "0123456789") {
+			r.entry = text.Line(title)
+		}
 	}
 }
 
@@ -133,7 +150,9 @@ func (r *logReader) endItem() {
 		return
 	}
 	if line := text.Line(strings.Join(r.item, " ")); !nothingLearned.MatchString(line) {
-		*r.list = append(*r.list, line)
+		if *r.list = append(*r.list, line); r.list == &r.recent {
+			r.entries = append(r.entries, r.entry)
+		}
 	}
 	r.item = nil
 }

@@ -9,6 +9,23 @@ import (
 	"time"
 )
 
+func joined(learnings []Learning) string {
+	var lines []string
+	for _, l := range learnings {
+		lines = append(lines, l.Text)
+	}
+	return strings.Join(lines, "|")
+}
+
+func TestLearningsNameTheirEntries(t *testing.T) {
+	path := filepath.Join(t.TempDir(), ProgressName)
+	put(t, path, "## Monday - Basket\n### Files\n- x\n### Learnings\n- a\n### US-2\nLEARNED: b\n---\nLEARNED: c\n")
+	_, recent, err := Learnings(path)
+	if want := []Learning{{"a", "Monday - Basket"}, {"b", "US-2"}, {"c", ""}}; err != nil || !slices.Equal(recent, want) {
+		t.Errorf("got %q, %v", recent, err)
+	}
+}
+
 func TestLearnings(t *testing.T) {
 	ours := Entry{
 		Time: time.Unix(0, 0), Unit: "US-001", Bullets: []string{"Failed"},
@@ -30,7 +47,7 @@ func TestLearnings(t *testing.T) {
 		path := filepath.Join(t.TempDir(), ProgressName)
 		put(t, path, c.log)
 		patterns, recent, err := Learnings(path)
-		if err != nil || strings.Join(patterns, "|") != c.patterns || strings.Join(recent, "|") != c.recent {
+		if err != nil || strings.Join(patterns, "|") != c.patterns || joined(recent) != c.recent {
 			t.Errorf("%s: got %q, %q, %v", name, patterns, recent, err)
 		}
 	}
@@ -49,7 +66,7 @@ func TestLearningsOfRealLogs(t *testing.T) {
 		patterns, recent, err := Learnings(path)
 		if err != nil || (len(patterns) > 0) != strings.Contains(string(content), "## Codebase Patterns") ||
 			len(recent) < strings.Count(string(content), "Learnings") ||
-			slices.ContainsFunc(recent, func(s string) bool { return strings.HasPrefix(s, "Files changed") }) {
+			slices.ContainsFunc(recent, func(l Learning) bool { return strings.HasPrefix(l.Text, "Files changed") }) {
 			t.Errorf("%s: %d patterns, %d learnings, %v", path, len(patterns), len(recent), err)
 		}
 	}

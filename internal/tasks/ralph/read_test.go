@@ -20,7 +20,7 @@ func TestAHugeLogGivesItsPatternsAndLatestLearnings(t *testing.T) {
 		}
 	}
 	patterns, recent, err := Learnings(path)
-	if err != nil || !slices.Equal(patterns, []string{"first"}) || !slices.Equal(recent, []string{"last"}) {
+	if err != nil || !slices.Equal(patterns, []string{"first"}) || joined(recent) != "last" {
 		t.Errorf("got %q, %q, %v", patterns, recent, err)
 	}
 }
