@@ -66,7 +66,7 @@ func (a *attempt) agentOptions(ctx context.Context) (agent.Options, error) {
 	if err != nil || !r.Agent.IsModel() {
 		return options, err
 	}
-	gates, err := a.fillForWork(ctx, r.Checks.commands()...)
+	gates, err := a.fillForWork(ctx, slices.Concat(r.Checks.commands(), r.Checks.RatchetCommands())...)
 	if err != nil {
 		return options, err
 	}
@@ -91,7 +91,7 @@ func (a *attempt) installCheckScript(options *agent.Options) (err error) {
 	r := a.request
 	spec := check.Spec{Worktree: a.slot.Dir(), Base: r.Base, Unit: a.unit(r), Fix: r.Checks.Fix, Gates: r.Checks.commands(),
 		Inherited: internalGates(r.Checks.Inherited), Drop: r.Dropped(), Provided: a.slot.Provided(), Keep: a.pool.CacheGlobs(), Derives: a.slot.DeriveCommand(),
-		Detect: r.Checks.Detect, Timeout: r.Checks.Timeout}
+		Ratchets: r.Checks.RatchetCommands(), Comparisons: a.comparisons(), Detect: r.Checks.Detect, Timeout: r.Checks.Timeout}
 	if a.check, err = check.Install(r.Key, spec); err != nil {
 		return err
 	}

@@ -29,6 +29,8 @@ type attempt struct {
 	log       *logfile.Log
 	// check is the model's check script.
 	check *check.Script
+	// comparer runs the gates.
+	comparer *comparer
 
 	// The work.
 
@@ -88,11 +90,15 @@ func (a *attempt) runInSlot(ctx context.Context) (err error) {
 		return err
 	}
 	defer a.slot.Release()
+	a.comparer = &comparer{local: a.Local, slot: a.slot, log: a.log, timeout: a.request.Checks.Timeout, rules: a.request.Checks.Ratchets}
 
 	if err := a.prepare(ctx); err != nil {
 		return err
 	}
 	a.worktreeLimiter.setStage(a.admission, StagePrepare, time.Since(admitted))
+	if err := a.readBase(ctx); err != nil {
+		return err
+	}
 	if done, err := a.alreadyDone(ctx); err != nil {
 		return err
 	} else if done {

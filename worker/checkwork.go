@@ -7,7 +7,6 @@ import (
 	"path"
 	"slices"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/gate"
 	"github.com/ralph-fanout/ralph-fanout/internal/gate/detect"
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
@@ -58,6 +57,10 @@ func (a *attempt) checkWork(ctx context.Context) error {
 	}
 	if violation != "" {
 		return reject(violation, "")
+	}
+	// The agent may have moved on to a later base.
+	if _, err := a.comparer.readBase(ctx, a.request.Base, gates); err != nil {
+		return err
 	}
 	if err := a.checkoutWork(ctx); err != nil {
 		return err
@@ -166,7 +169,7 @@ func (a *attempt) runGate(ctx context.Context, g Gate) (*Failure, error) {
 	}
 	defer a.gateLimiter.release()
 	a.enterStage(StageGate, text.Line(g.Command))
-	v, err := runnerIn(a.slot, a.log, a.request.Checks.Timeout).Run(ctx, gate.Gate(g))
+	v, err := a.comparer.run(ctx, a.work, a.changes, g)
 	if err != nil {
 		return nil, err
 	}

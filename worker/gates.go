@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -24,6 +25,10 @@ type Gate struct {
 	Merge bool `json:"merge,omitempty"`
 	// Label is what messages call the command; the default is "gate".
 	Label string `json:"label,omitempty"`
+	// Ratchet is set for one that may exit otherwise, and must report no finding that the base lacks.
+	Ratchet bool `json:"ratchet,omitempty"`
+	// BaseCommand is set for a ratchet with placeholders, and has the unit's files as the base names them.
+	BaseCommand string `json:"base_command,omitempty"`
 }
 
 func (c Checks) commands() []string {
@@ -39,18 +44,26 @@ func (l *Local) unit(r Request) gate.Unit {
 
 // fill fills in templates for r's files as they are named in commit, which made changes.
 func (l *Local) fill(ctx context.Context, r Request, commit string, changes []git.Change, templates ...string) ([]Gate, error) {
-	filled, err := l.unit(r).Gates(templates, changes, func(name string) bool {
-		_, err := l.repo.Read(ctx, commit+":"+name)
-		return err == nil
-	})
+	filled, err := l.unit(r).Gates(templates, changes, l.existsIn(ctx, commit))
 	if err != nil {
 		return nil, reject(err.Error(), "") // the unit's renames took the value away
 	}
-	gates := make([]Gate, len(filled))
-	for i, g := range filled {
-		gates[i] = Gate(g)
+	return publicGates(filled), ctx.Err()
+}
+
+func (l *Local) existsIn(ctx context.Context, commit string) func(name string) bool {
+	return func(name string) bool {
+		_, err := l.repo.Read(ctx, commit+":"+name)
+		return err == nil
 	}
-	return gates, ctx.Err()
+}
+
+func publicGates(gates []gate.Gate) []Gate {
+	converted := make([]Gate, len(gates))
+	for i, g := range gates {
+		converted[i] = Gate(g)
+	}
+	return converted
 }
 
 func internalGates(gates []Gate) (converted []gate.Gate) {
@@ -61,7 +74,7 @@ func internalGates(gates []Gate) (converted []gate.Gate) {
 }
 
 // Inspect applies the guards to commit, which is r's work, and returns the gates
-// that it must pass: DoneWhen, Gates, MergeGates, Inherited. violation says, in one
+// that it must pass: DoneWhen, Ratchets, Gates, MergeGates, Inherited. violation says, in one
 // line, what the guards object to. It runs nothing.
 func (l *Local) Inspect(ctx context.Context, r Request, commit string) (gates []Gate, violation string, err error) {
 	if !l.open.Load() {
@@ -80,6 +93,8 @@ func (l *Local) Inspect(ctx context.Context, r Request, commit string) (gates []
 		return nil, "", err
 	}
 	gates, err = l.fill(ctx, r, commit, changes, slices.Concat(r.Checks.commands(), r.Checks.MergeGates)...)
+	ratchets, ratchetErr := l.fillRatchets(ctx, r, commit, changes)
+	err = cmp.Or(err, ratchetErr)
 	if rejected, ok := errors.AsType[*rejection](err); ok {
 		return nil, rejected.Reason, nil
 	} else if err != nil {
@@ -88,7 +103,8 @@ func (l *Local) Inspect(ctx context.Context, r Request, commit string) (gates []
 	for i := len(r.Checks.commands()); i < len(gates); i++ {
 		gates[i].Merge = true
 	}
-	gates = slices.Concat(gates, r.Checks.Inherited)
+	doneWhen := len(r.Checks.commands()) - len(r.Checks.Gates)
+	gates = slices.Concat(gates[:doneWhen], ratchets, gates[doneWhen:], r.Checks.Inherited)
 	rules := guard.Rules{Own: r.Files, Protect: r.Checks.Protect, Allow: r.Checks.Allow, KeepConfig: r.Checks.KeepConfig}
 	for _, g := range gates {
 		if !r.Checks.FreeGates {

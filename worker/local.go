@@ -26,6 +26,8 @@ type LocalOptions struct {
 	// GateJobs is the most gates that run at once. By default that is the number of cores,
 	// at least 2, once the very first gate has had up to 30 seconds alone.
 	GateJobs int
+	// FindingsDir, if set, keeps the ratchets' findings on the latest trees.
+	FindingsDir string
 }
 
 // Local is the Runner that works on this machine. It is safe for concurrent use.
@@ -39,6 +41,7 @@ type Local struct {
 	gateLimiter     *gateLimiter
 	// mergeLogs holds the keys of the logs that verifications are writing to.
 	mergeLogs sync.Map
+	findings  *findingsStore
 
 	hooksDir func() (string, error)
 	// preCommitLock admits one pre-commit hook at a time.
@@ -59,7 +62,7 @@ func NewLocal(ctx context.Context, o LocalOptions) (*Local, error) {
 	hooksDir := sync.OnceValues(func() (string, error) { return repo.HooksDir(context.WithoutCancel(ctx)) })
 	gates := newGateLimiter(o.GateJobs)
 	l := &Local{repo: repo, worktreeLimiter: &worktreeLimiter{cores: max(2, gates.limit), limit: o.Jobs}, gateLimiter: gates,
-		hooksDir: hooksDir, preCommitLock: make(chan struct{}, 1), pool: o.Pool, logs: logfile.Dir(o.LogDir)}
+		hooksDir: hooksDir, preCommitLock: make(chan struct{}, 1), pool: o.Pool, logs: logfile.Dir(o.LogDir), findings: newFindingsStore(o.FindingsDir)}
 	l.open.Store(true)
 	return l, nil
 }

@@ -21,14 +21,17 @@ const garbage = `}]) ralph-fanout broke this file to see whether a gate fails
 // A Proof is a spare worktree in which one file is broken, to show that gates
 // read it. It is for one goroutine at a time, and the caller must Close it.
 type Proof struct {
-	// Gates and MergeGates are the unit's, filled in.
+	// Gates and MergeGates are the unit's, filled in. Gates begin with its ratchets.
 	Gates, MergeGates []Gate
 
 	local   *Local
 	commit  string
+	base    string
 	timeout time.Duration
 	slot    *worktree.Slot
 	log     *logfile.Log
+	// comparer is set with slot.
+	comparer *comparer
 }
 
 // Break prepares a proof for one of r's files, as r.Base has it. The error is
@@ -46,7 +49,7 @@ func (l *Local) Break(ctx context.Context, r Request, file string) (*Proof, erro
 		return nil, err
 	}
 	// As a commit, it also reaches what set-up derives and gates that ask git what has changed.
-	p := &Proof{local: l, timeout: r.Checks.Timeout}
+	p := &Proof{local: l, base: r.Base, timeout: r.Checks.Timeout}
 	if p.commit, err = l.repo.WriteCommit(ctx, git.Commit{Tree: tree, Parent: r.Base, Message: "Break a file, to prove the gates"}); err != nil {
 		return nil, err
 	}
@@ -54,7 +57,11 @@ func (l *Local) Break(ctx context.Context, r Request, file string) (*Proof, erro
 	if err != nil {
 		return nil, err
 	}
-	p.Gates, p.MergeGates = gates[:len(r.Checks.Gates)], gates[len(r.Checks.Gates):]
+	ratchets, err := l.fillRatchets(ctx, r, p.commit, nil)
+	if err != nil {
+		return nil, err
+	}
+	p.Gates, p.MergeGates = slices.Concat(ratchets, gates[:len(r.Checks.Gates)]), gates[len(r.Checks.Gates):]
 	if p.log, err = logfile.Create(l.logs.Log("proof")); err != nil {
 		return nil, err
 	}
@@ -75,6 +82,10 @@ func (p *Proof) Run(ctx context.Context, gates []Gate) (failure *Failure, err er
 		if p.slot, err = p.local.pool.Acquire(ctx, worktree.Spare); err != nil {
 			return nil, err
 		}
+		p.comparer = &comparer{local: p.local, slot: p.slot, log: p.log, timeout: p.timeout}
+		if _, err := p.comparer.readBase(ctx, p.base, p.Gates); err != nil {
+			return nil, err
+		}
 		if setup, err := checkout(ctx, p.slot, p.commit); setup != nil || err != nil {
 			return setup, err
 		}
@@ -86,7 +97,7 @@ func (p *Proof) Run(ctx context.Context, gates []Gate) (failure *Failure, err er
 		}
 		defer limiter.release()
 	}
-	verdicts, err := runnerIn(p.slot, p.log, p.timeout).RunUntilFailure(ctx, internalGates(gates))
+	verdicts, err := p.comparer.runner(p.commit, nil).RunUntilFailure(ctx, internalGates(gates))
 	return failureOf(verdicts...), err
 }
 

@@ -125,6 +125,8 @@ type Checks struct {
 	// DoneWhen is the first gate.
 	DoneWhen string   `json:"done_when,omitempty"`
 	Gates    []string `json:"gates,omitempty"`
+	// Ratchets run between DoneWhen and Gates, so that they find nothing built that they would not find on the base.
+	Ratchets []Ratchet `json:"ratchets,omitempty"`
 	// MergeGates run only on merged results; an attempt is just kept from rewriting them.
 	MergeGates []string `json:"merge_gates,omitempty"`
 	// Inherited are other units' gates that this one once broke.

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/disk/logfile"
-	"github.com/ralph-fanout/ralph-fanout/internal/gate"
 	"github.com/ralph-fanout/ralph-fanout/worktree"
 )
 
@@ -22,6 +21,10 @@ type GateRunner interface {
 type GateRequest struct {
 	Commit string `json:"commit"`
 	Gates  []Gate `json:"gates"`
+	// Base is the commit with whose findings the ratchets among Gates are compared. Without it, every finding is new.
+	Base string `json:"base,omitempty"`
+	// Ratchets give those of the same Command their clean and tolerated files.
+	Ratchets []Ratchet `json:"ratchets,omitempty"`
 	// Timeout limits each gate.
 	Timeout time.Duration `json:"timeout,omitempty"`
 	// KeepGoing runs the gates after one that fails too.
@@ -61,6 +64,13 @@ type Verdict struct {
 type Finding struct {
 	Kind string `json:"kind,omitempty"`
 	Text string `json:"text"`
+	// File is a path from the root. Like Line and Rule, it is unset if the tool named none.
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
+	Rule string `json:"rule,omitempty"`
+	// Message has no positions. Test is the name of the test that failed, if one did.
+	Message string `json:"message,omitempty"`
+	Test    string `json:"test,omitempty"`
 }
 
 // FirstFailure returns how many gates passed before any failed, and that failure
@@ -104,6 +114,11 @@ func (l *Local) RunGates(ctx context.Context, r GateRequest, w GateWatcher) (rep
 	defer func() { err = errors.Join(err, log.Close()) }()
 	log.Printf("%s: verifying %s", time.Now().Format(time.DateTime), r.Commit)
 
+	c := &comparer{local: l, slot: slot, log: log, timeout: r.Timeout, tree: commit.Tree, first: true, rules: r.Ratchets}
+	id, changes, err := c.prepare(ctx, r)
+	if err != nil {
+		return report, err
+	}
 	if r.Fresh || len(r.Without) > 0 {
 		if err := slot.Discard(r.Without...); err != nil {
 			return report, err
@@ -116,20 +131,19 @@ func (l *Local) RunGates(ctx context.Context, r GateRequest, w GateWatcher) (rep
 		return report, err
 	}
 	defer l.gateLimiter.release()
-	runner := runnerIn(slot, log, r.Timeout)
-	runner.Tree = commit.Tree
 	for _, g := range r.Gates {
 		if w.OnStart != nil {
 			w.OnStart(g)
 		}
 		began := time.Now()
-		v, err := runner.Run(ctx, gate.Gate(g))
+		v, err := c.run(ctx, id, changes, g)
 		if err != nil {
 			return report, err
 		}
-		verdict := Verdict{Tree: v.Tree, Gate: g, Took: time.Since(began), Failure: failureOf(v)}
-		for _, f := range v.Findings {
-			verdict.Findings = append(verdict.Findings, Finding{Kind: f.Kind, Text: f.Text})
+		verdict := Verdict{Tree: v.Tree, Gate: g, Took: time.Since(began), Failure: failureOf(v), Findings: publicFindings(v.Findings)}
+		// The commit may be the next base. No agent has used this worktree, so its findings can be trusted.
+		if g.Ratchet && v.Passed && v.Tree != c.baseTree {
+			l.findings.put(g.Command, findingsOf(v))
 		}
 		if report.Verdicts = append(report.Verdicts, verdict); w.OnVerdict != nil {
 			w.OnVerdict(verdict)

@@ -69,27 +69,36 @@ type verifierRecord struct {
 }
 
 type checksRecord struct {
-	Fix        []string      `json:"fix,omitempty"`
-	Hooks      bool          `json:"hooks,omitempty"`
-	DoneWhen   string        `json:"done_when,omitempty"`
-	Gates      []string      `json:"gates,omitempty"`
-	MergeGates []string      `json:"merge_gates,omitempty"`
-	Inherited  []gateRecord  `json:"inherited,omitempty"`
-	Protect    []string      `json:"protect,omitempty"`
-	Allow      []string      `json:"allow,omitempty"`
-	Regenerate []string      `json:"regenerate,omitempty"`
-	Union      []string      `json:"union,omitempty"`
-	Detect     bool          `json:"detect,omitempty"`
-	FreeGates  bool          `json:"free_gates,omitempty"`
-	KeepConfig bool          `json:"keep_config,omitempty"`
-	Timeout    time.Duration `json:"timeout,omitempty"`
+	Fix        []string        `json:"fix,omitempty"`
+	Hooks      bool            `json:"hooks,omitempty"`
+	DoneWhen   string          `json:"done_when,omitempty"`
+	Gates      []string        `json:"gates,omitempty"`
+	Ratchets   []ratchetRecord `json:"ratchets,omitempty"`
+	MergeGates []string        `json:"merge_gates,omitempty"`
+	Inherited  []gateRecord    `json:"inherited,omitempty"`
+	Protect    []string        `json:"protect,omitempty"`
+	Allow      []string        `json:"allow,omitempty"`
+	Regenerate []string        `json:"regenerate,omitempty"`
+	Union      []string        `json:"union,omitempty"`
+	Detect     bool            `json:"detect,omitempty"`
+	FreeGates  bool            `json:"free_gates,omitempty"`
+	KeepConfig bool            `json:"keep_config,omitempty"`
+	Timeout    time.Duration   `json:"timeout,omitempty"`
 }
 
 type gateRecord struct {
-	Command string   `json:"command"`
-	Env     []string `json:"env,omitempty"`
-	Merge   bool     `json:"merge,omitempty"`
-	Label   string   `json:"label,omitempty"`
+	Command     string   `json:"command"`
+	Env         []string `json:"env,omitempty"`
+	Merge       bool     `json:"merge,omitempty"`
+	Label       string   `json:"label,omitempty"`
+	Ratchet     bool     `json:"ratchet,omitempty"`
+	BaseCommand string   `json:"base_command,omitempty"`
+}
+
+type ratchetRecord struct {
+	Command   string   `json:"command"`
+	Clean     []string `json:"clean,omitempty"`
+	Tolerated []string `json:"tolerated,omitempty"`
 }
 
 // A resultRecord has only what a worker has a say in. The coordinator works out the rest of a worker.Result.
@@ -162,7 +171,8 @@ func encodeRequest(r worker.Request) requestRecord {
 		Prompt: r.Prompt, Shared: r.Shared, Agent: agentRecord(r.Agent), Delay: r.Delay, BudgetUSD: r.BudgetUSD, Subject: r.Subject, Drop: r.Drop, Notes: r.Notes,
 		Checks: checksRecord{Fix: c.Fix, Hooks: c.Hooks, DoneWhen: c.DoneWhen, Gates: c.Gates, MergeGates: c.MergeGates, Protect: c.Protect, Allow: c.Allow,
 			Regenerate: c.Regenerate, Union: c.Union, Detect: c.Detect, FreeGates: c.FreeGates, KeepConfig: c.KeepConfig, Timeout: c.Timeout,
-			Inherited: each(c.Inherited, func(g worker.Gate) gateRecord { return gateRecord{g.Command, g.Env, g.Merge, g.Label} })}}
+			Inherited: each(c.Inherited, func(g worker.Gate) gateRecord { return gateRecord(g) }),
+			Ratchets:  each(c.Ratchets, func(r worker.Ratchet) ratchetRecord { return ratchetRecord(r) })}}
 	if v := r.Verifier; v != nil {
 		out.Verifier = &verifierRecord{agentRecord(v.Agent), v.Task, v.Shared, v.Criteria}
 	}
@@ -175,10 +185,9 @@ func decodeRequest(r requestRecord) worker.Request {
 		SkipAgent: r.SkipAgent, NoAgent: r.NoAgent, SkipIfDone: r.SkipIfDone, MustChange: r.MustChange, Iteration: (*worker.Iteration)(r.Iteration),
 		Prompt: r.Prompt, Shared: r.Shared, Agent: worker.Agent(r.Agent), Delay: r.Delay, BudgetUSD: r.BudgetUSD, Subject: r.Subject, Drop: r.Drop, Notes: r.Notes,
 		Checks: worker.Checks{Fix: c.Fix, Hooks: c.Hooks, DoneWhen: c.DoneWhen, Gates: c.Gates, MergeGates: c.MergeGates, Protect: c.Protect, Allow: c.Allow,
-			Regenerate: c.Regenerate, Union: c.Union, Detect: c.Detect, FreeGates: c.FreeGates, KeepConfig: c.KeepConfig, Timeout: c.Timeout}}
-	for _, g := range c.Inherited {
-		out.Checks.Inherited = append(out.Checks.Inherited, worker.Gate{Command: g.Command, Env: g.Env, Merge: g.Merge, Label: g.Label})
-	}
+			Regenerate: c.Regenerate, Union: c.Union, Detect: c.Detect, FreeGates: c.FreeGates, KeepConfig: c.KeepConfig, Timeout: c.Timeout,
+			Inherited: each(c.Inherited, func(g gateRecord) worker.Gate { return worker.Gate(g) }),
+			Ratchets:  each(c.Ratchets, func(r ratchetRecord) worker.Ratchet { return worker.Ratchet(r) })}}
 	if v := r.Verifier; v != nil {
 		out.Verifier = &worker.Verifier{Agent: worker.Agent(v.Agent), Task: v.Task, Shared: v.Shared, Criteria: v.Criteria}
 	}

@@ -17,7 +17,8 @@ const (
 		`"timeout":1,"idle_timeout":2,"max_turns":3,"input_price":4,"output_price":5,"overage":true}`
 	requestJSON = `{"key":"k","ref":"r","unit":"u","files":["f"],"attempt":1,"base":"b","prior":"p","skip_agent":true,"no_agent":true,"skip_if_done":true,"must_change":true,` +
 		`"iteration":{"promise":"p","task":"t","path":"h","unclaimed":true,"summary":"s"},"prompt":"pr","shared":"p","agent":` + agentJSON + `,` +
-		`"checks":{"fix":["f"],"hooks":true,"done_when":"d","gates":["g"],"merge_gates":["m"],"inherited":[{"command":"c","env":["e"],"merge":true,"label":"l"}],` +
+		`"checks":{"fix":["f"],"hooks":true,"done_when":"d","gates":["g"],"ratchets":[{"command":"r","clean":["c"],"tolerated":["t"]}],` +
+		`"merge_gates":["m"],"inherited":[{"command":"c","env":["e"],"merge":true,"label":"l","ratchet":true,"base_command":"b"}],` +
 		`"protect":["p"],"allow":["a"],"regenerate":["r"],"union":["u"],"detect":true,"free_gates":true,"keep_config":true,"timeout":6},` +
 		`"verifier":{"agent":` + agentJSON + `,"task":"t","shared":"s","criteria":["c"]},"delay":7,"budget_usd":8,"subject":"s","drop":["d"],"notes":"n"}`
 	usageJSON  = `"input_tokens":1,"output_tokens":2,"cached_tokens":1,"cost_usd":3,"estimated":true,"incomplete":true,"windows":[{"agent":"a","name":"n","used":0.5,"reset_at":"2000-01-02T00:00:00Z"}]`

@@ -24,11 +24,19 @@ type Gate struct {
 	Merge bool
 	// Label says what the command is, such as "formatter", if it is not simply a gate.
 	Label string
+	// Ratchet is set for one that need not exit 0, and is judged by a Comparison.
+	Ratchet bool
+	// BaseCommand is set for a ratchet with placeholders, and has the unit's files as the base names them.
+	BaseCommand string
 }
 
 // Name is what messages call the gate. It is one line, with secrets masked.
 func (g Gate) Name() string {
-	return secret.Mask(cmp.Or(g.Label, "gate")) + " `" + text.Head(text.Line(secret.Mask(g.Command)), 300) + "`"
+	kind := "gate"
+	if g.Ratchet {
+		kind = "ratchet"
+	}
+	return secret.Mask(cmp.Or(g.Label, kind)) + " `" + text.Head(text.Line(secret.Mask(g.Command)), 300) + "`"
 }
 
 // An ID is the same for gates that do the same. It may hold paths of this machine,
@@ -44,11 +52,14 @@ func (g Gate) ID() ID {
 	if g.Label != "" {
 		parts = append(parts, g.Label)
 	}
+	if g.Ratchet {
+		parts = append(parts, "ratchet")
+	}
 	return ID(strings.Join(parts, separator))
 }
 
-// SharedID identifies a gate that gives the same verdict for every unit. It is the command alone.
-func (g Gate) SharedID() ID { return ID(g.Command) }
+// SharedID identifies a gate that gives the same verdict for every unit. But for a ratchet, it is the command alone.
+func (g Gate) SharedID() ID { return Gate{Command: g.Command, Ratchet: g.Ratchet}.ID() }
 
 // Command returns the gate's command.
 func (id ID) Command() string {

@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"fmt"
+	"io"
 	"strings"
 	"time"
 
@@ -22,6 +23,10 @@ type Runner struct {
 	Log *logfile.Log
 	// Exec runs a process, and ends whatever that leaves running.
 	Exec func(context.Context, proc.Spec) (proc.Exit, error)
+	// Files lists the tree's paths, and must be set to run a ratchet.
+	Files func(context.Context) ([]string, error)
+	// Compare says what a ratchet is judged by. Without it, every finding is new.
+	Compare func(Gate) Comparison
 }
 
 // Run runs one gate. An error means that it was interrupted or could not start, and so has no verdict.
@@ -30,7 +35,11 @@ func (r Runner) Run(ctx context.Context, g Gate) (Verdict, error) {
 	if r.Log != nil {
 		section = r.Log.Section("$ " + g.Command)
 	}
-	exit, err := r.Exec(ctx, proc.Spec{Args: proc.Shell(g.Command), Dir: r.Dir, Env: g.Env, Stdout: section, Timeout: r.Timeout})
+	output, whole := io.Writer(section), new(wholeOutput)
+	if g.Ratchet {
+		output = io.MultiWriter(section, whole)
+	}
+	exit, err := r.Exec(ctx, proc.Spec{Args: proc.Shell(g.Command), Dir: r.Dir, Env: g.Env, Stdout: output, Timeout: r.Timeout})
 	excerpt := section.End()
 	// Paths from the root mean the same in every worktree.
 	relative := strings.NewReplacer(r.Dir+"/", "").Replace
@@ -40,6 +49,8 @@ func (r Runner) Run(ctx context.Context, g Gate) (Verdict, error) {
 		return v, ctx.Err()
 	case err != nil:
 		return v, err
+	case g.Ratchet:
+		return r.readRatchet(ctx, g, exit, whole, func() string { return finding.Extract(relative(section.Captured())) })
 	case exit.TimedOut:
 		v.Reason = g.Name() + " timed out after " + text.Duration(r.Timeout)
 	case exit.Code != 0:

@@ -11,8 +11,10 @@ type Verdict struct {
 	Reason string
 	// Output is an excerpt, with secrets masked: of a failure, the errors; otherwise, both ends.
 	Output string
-	// Findings are the errors in Output that a known tool reported.
+	// Findings are the errors in Output that a known tool reported. For a ratchet, they are all those at fault.
 	Findings []finding.Finding
+	// Report is what a ratchet's whole output says.
+	Report finding.Report `json:"-"`
 }
 
 // Verdicts holds the latest verdict of each gate on each tree, by tree id.

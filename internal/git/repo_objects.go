@@ -143,6 +143,12 @@ func (r *Repo) Files(ctx context.Context, commit string) ([]Entry, error) {
 	return entries, nil
 }
 
+// Paths is Files without their details, which take longer to read.
+func (r *Repo) Paths(ctx context.Context, commit string) ([]string, error) {
+	out, err := r.run(ctx, "ls-tree", "-r", "-z", "--name-only", "--full-tree", commit)
+	return fields(out), err
+}
+
 // Signs reports whether the user's configuration asks for signed commits.
 func (r *Repo) Signs(ctx context.Context) (bool, error) {
 	value, err := r.Config(ctx, "bool", "commit.gpgSign")

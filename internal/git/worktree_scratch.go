@@ -135,6 +135,12 @@ func (s ScratchStore) Changes(ctx context.Context, from, to string) ([]Change, e
 	return changes, err
 }
 
+// Paths lists the files of tree.
+func (s ScratchStore) Paths(ctx context.Context, tree string) ([]string, error) {
+	out, err := s.run(ctx, "ls-tree", "-r", "-z", "--name-only", "--full-tree", tree)
+	return fields(out), err
+}
+
 // Has reports whether tree holds a file or folder at path.
 func (s ScratchStore) Has(ctx context.Context, tree, path string) bool {
 	_, err := s.run(ctx, "cat-file", "-e", "--end-of-options", tree+":"+path)

@@ -33,6 +33,11 @@ func (l *loop) tipGates() (commands []string, since string) {
 // startAudit runs the trials that sched.Audit asks for, in the merger's turn.
 func (l *loop) startAudit() {
 	commands, since := l.tipGates()
+	gates := asGates(commands)
+	if sched.AuditedStep(l.Run) == nil {
+		// Each is compared with what the merger found on the same commit.
+		gates = slices.Concat(asRatchets(l.Setup.SharedRatchets()), gates)
+	}
 	tip, kept, earlier, timeout := l.Run.Tip, l.Run.Kept, l.Run.Audit, l.Setup.Settings.GateTimeout
 	l.onMerger("auditing", func(ctx context.Context) (func(), error) {
 		commits, err := l.env.Branch.Commits(ctx, since, tip)
@@ -43,7 +48,7 @@ func (l *loop) startAudit() {
 			}
 			var report worker.GateReport
 			report, err = l.env.Local.RunGates(ctx, worker.GateRequest{Commit: t.Commit, Fresh: t.Fresh, Without: t.Without,
-				Gates: asGates(commands), Timeout: timeout}, worker.GateWatcher{OnStart: l.onGate})
+				Base: t.Commit, Gates: gates, Timeout: timeout}, worker.GateWatcher{OnStart: l.onGate})
 			_, failure := report.FirstFailure()
 			if failure != nil && err == nil {
 				err = l.env.Host.DiskFull(*failure)

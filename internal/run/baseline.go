@@ -21,11 +21,20 @@ func (l *loop) baselineGates() []string {
 	return l.Setup.SharedGates(l.Run.Tip)
 }
 
+// baselineRatchets are read even with --no-baseline, since no work could be judged without that.
+func (l *loop) baselineRatchets() []worker.FindingsRequest {
+	if sched.OnlyLastStepLeft(l.Run) {
+		return nil
+	}
+	return l.findingsRequests(l.Run.Tip)
+}
+
 func (l *loop) startBaseline() {
 	commands, tip, s := l.baselineGates(), l.Run.Tip, l.Setup
-	if len(commands) == 0 {
+	ratchets := l.baselineRatchets()
+	if len(commands)+len(ratchets) == 0 {
 		l.world.NeedsBaseline, l.again = false, true
-		if len(s.Gates.Commands)+len(s.Settings.MergeGate) > 0 {
+		if len(s.Gates.Commands)+len(s.Settings.MergeGate)+len(s.Ratchets()) > 0 {
 			l.onMerger("preparing", func(ctx context.Context) (func(), error) { return nil, l.env.Merger.Prepare(ctx, tip) })
 		}
 		return
@@ -39,6 +48,11 @@ func (l *loop) startBaseline() {
 			return nil, err
 		}
 		b := sched.Baseline{Setup: report.Setup}
+		if b.Setup == nil {
+			if err := l.readRatchets(ctx, ratchets, &b); err != nil {
+				return nil, err
+			}
+		}
 		var green, hints []string
 		var total time.Duration
 		for _, v := range report.Verdicts {
@@ -51,7 +65,7 @@ func (l *loop) startBaseline() {
 				hints = append(hints, fmt.Sprintf("`%s` took %s and runs for every unit; as a --merge-gate it would run once per batch.", text.Line(v.Gate.Command), text.Duration(v.Took)))
 			}
 		}
-		failures, printed := b.Red, ""
+		failures, printed := slices.Concat(b.Unreadable, b.Red), ""
 		if b.Setup != nil {
 			failures = []worker.Failure{*b.Setup}
 		}
@@ -68,6 +82,9 @@ func (l *loop) startBaseline() {
 			l.world.NeedsBaseline, l.world.Took.Verification = false, total
 			l.Notes = append(l.Notes, hints...)
 			l.markGreen(green)
+			if b.Setup == nil && len(b.Unreadable)+len(b.Red) == 0 || !s.SameTask {
+				l.noteFindings(tip)
+			}
 			l.judgeBaseline(b)
 		}, nil
 	})

@@ -87,6 +87,8 @@ type Local interface {
 	worker.Runner
 	worker.GateRunner
 	Prepare(ctx context.Context, commit string, n int)
+	Findings(ctx context.Context, r worker.FindingsRequest) ([]worker.Finding, error)
+	KnownFindings(ctx context.Context, r worker.FindingsRequest) (findings []worker.Finding, known bool)
 	Break(ctx context.Context, r worker.Request, file string) (*worker.Proof, error)
 	Salvage(ctx context.Context, r worker.Request) (worker.Result, error)
 	RunHook(ctx context.Context, h worker.Hook) (*worker.Failure, error)

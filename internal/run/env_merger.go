@@ -28,6 +28,8 @@ type queueMerger struct {
 	// batch is the one in flight, and gates what its verifications run, by id.
 	batch Batch
 	gates map[string]worker.Gate
+	// base is what has landed.
+	base string
 }
 
 func (m *queueMerger) Kept() []string { return m.pool.ReusedCaches() }
@@ -38,7 +40,7 @@ func (m *queueMerger) Prepare(ctx context.Context, commit string) error {
 }
 
 func (m *queueMerger) Land(ctx context.Context, b Batch) (sched.Round, error) {
-	m.batch, m.gates = b, map[string]worker.Gate{}
+	m.batch, m.gates, m.base = b, map[string]worker.Gate{}, b.Tip
 	candidates, err := m.inspect(ctx, b)
 	if err != nil {
 		return sched.Round{}, err
@@ -49,6 +51,7 @@ func (m *queueMerger) Land(ctx context.Context, b Batch) (sched.Round, error) {
 	}
 	got, err := m.queue.Land(ctx, merge.Batch{Tip: b.Tip, Candidates: candidates, Green: func(g merge.Gate) bool { return b.Green[g.ID] },
 		OnLanded: func(landings []merge.Landing) {
+			m.moveBase(landings, gates)
 			var passed []string
 			for _, g := range gates[landings[0].Unit] {
 				passed = append(passed, g.ID)
@@ -57,7 +60,8 @@ func (m *queueMerger) Land(ctx context.Context, b Batch) (sched.Round, error) {
 		}})
 
 	var round sched.Round
-	if got.Flaky != nil {
+	// What a ratchet tolerates depends on which units are judged together, so it may rightly pass later.
+	if got.Flaky != nil && (!m.gates[got.Flaky.ID].Ratchet || !m.namesFiles()) {
 		round.Flaky = gate.ID(got.Flaky.ID).Command()
 	}
 	if f := got.Failure; f != nil && got.Culprit == "" {
@@ -140,14 +144,21 @@ func (m *queueMerger) hookMessage(ctx context.Context, o Offer) (string, error) 
 
 // verify is the queue's verification.
 func (m *queueMerger) verify(ctx context.Context, commit string, gates []merge.Gate) (*merge.Failure, error) {
-	request := worker.GateRequest{Commit: commit, Timeout: m.setup.Settings.GateTimeout}
+	ratchets, err := m.ratchetsAt(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	if commit == m.base { // which a ratchet cannot fail on
+		gates = slices.DeleteFunc(slices.Clone(gates), func(g merge.Gate) bool { return m.gates[g.ID].Ratchet })
+	}
+	request := worker.GateRequest{Commit: commit, Base: m.base, Ratchets: ratchets, Timeout: m.setup.Settings.GateTimeout}
 	for _, g := range gates {
 		request.Gates = append(request.Gates, m.gates[g.ID])
 	}
 	began := time.Now()
 	report, err := m.local.RunGates(ctx, request, worker.GateWatcher{OnStart: m.batch.OnGate})
 	passed, failure := report.FirstFailure()
-	if failure == nil {
+	if failure == nil && len(gates) > 0 {
 		m.batch.OnVerified(time.Since(began))
 	}
 	if err != nil || failure == nil {

@@ -66,10 +66,19 @@ func (h *host) PromptParts(s *setup.Setup, u *state.Unit, request worker.Request
 			parts.Gates = append(parts.Gates, command)
 		}
 	}
-	for _, g := range checks.Inherited {
-		parts.Gates = append(parts.Gates, g.Command)
+	for _, template := range checks.RatchetCommands() {
+		if command, _ := placeholder.Command(template, values); command != "" {
+			parts.Ratchets = append(parts.Ratchets, command)
+		}
 	}
-	parts.SameGates = slices.Equal(parts.Gates, slices.DeleteFunc(slices.Concat([]string{s.Settings.DoneWhen}, s.Gates.Commands), func(c string) bool { return c == "" }))
+	for _, g := range checks.Inherited {
+		if g.Ratchet {
+			parts.Ratchets = append(parts.Ratchets, g.Command)
+		} else {
+			parts.Gates = append(parts.Gates, g.Command)
+		}
+	}
+	parts.SameGates = slices.Equal(parts.Ratchets, s.Ratchets()) && slices.Equal(parts.Gates, slices.DeleteFunc(slices.Concat([]string{s.Settings.DoneWhen}, s.Gates.Commands), func(c string) bool { return c == "" }))
 	// A unit that is back for a conflict must not be sent after an error that it has fixed.
 	for _, template := range checks.MergeGates {
 		if command, _ := placeholder.Command(template, values); command != "" && !slices.Contains(parts.Gates, command) {

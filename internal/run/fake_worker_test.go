@@ -151,3 +151,11 @@ func (*process) Break(context.Context, worker.Request, string) (*worker.Proof, e
 func (*process) RunHook(context.Context, worker.Hook) (*worker.Failure, error) {
 	return nil, errors.ErrUnsupported
 }
+
+func (p *process) Findings(context.Context, worker.FindingsRequest) ([]worker.Finding, error) {
+	return nil, nil
+}
+
+func (p *process) KnownFindings(context.Context, worker.FindingsRequest) ([]worker.Finding, bool) {
+	return nil, false
+}

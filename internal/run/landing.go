@@ -98,6 +98,7 @@ func (l *loop) startMerge(units []*state.Unit) {
 }
 
 func (l *loop) landed(landings []merge.Landing, passed []string) {
+	l.noteFindings(landings[len(landings)-1].Commit)
 	for _, landing := range landings {
 		l.record(state.Event{Move: &state.Move{Unit: landing.Unit, To: state.Landed, Commit: landing.Commit}, Tip: landing.Commit})
 	}

@@ -141,7 +141,7 @@ func (l *loop) step() *state.Stop {
 	d := l.decide()
 	// The branch is made only once there is work for it, so that a run which is
 	// refused at its baseline leaves none stuck at the commit that failed.
-	if !hasBranch && (len(d.Start)+len(d.Merge) > 0 || d.Baseline && len(l.baselineGates()) == 0) {
+	if !hasBranch && (len(d.Start)+len(d.Merge) > 0 || d.Baseline && len(l.baselineGates())+len(l.baselineRatchets()) == 0) {
 		if err := l.env.Branch.Create(l.ctx, l.Run); err != nil && !errors.Is(err, merge.ErrMoved) {
 			l.stopLanding(sched.OnError(err))
 		}

@@ -159,7 +159,8 @@ func (p *opener) openWorkers(ctx context.Context) (err error) {
 		return err
 	}
 	h.pool, p.closers = m.pool, append(p.closers, m.pool.Close)
-	if m.local, err = worker.NewLocal(ctx, worker.LocalOptions{Repo: s.Repo.Root, Pool: m.pool, LogDir: string(s.Store.Logs(s.ID.ID)), Jobs: s.Settings.Jobs, GateJobs: s.Settings.GateJobs}); err != nil {
+	if m.local, err = worker.NewLocal(ctx, worker.LocalOptions{Repo: s.Repo.Root, Pool: m.pool, LogDir: string(s.Store.Logs(s.ID.ID)), Jobs: s.Settings.Jobs, GateJobs: s.Settings.GateJobs,
+		FindingsDir: s.Store.Findings(s.ID.ID)}); err != nil {
 		return err
 	}
 	p.env.Local, p.closers = m.local, append(p.closers, m.local.Close)

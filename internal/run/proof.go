@@ -34,7 +34,7 @@ func (l *loop) startProof(proof state.Proof) {
 	if u := l.Run.Unit(proof.Unit); u != nil && slices.Contains(u.Files, proof.File) && u.Last() != nil {
 		request = l.Setup.Request(u, l.Run.Tip)
 	}
-	if request.Base = l.Run.Tip; len(request.Checks.Gates)+len(request.Checks.MergeGates) == 0 {
+	if request.Base = l.Run.Tip; len(request.Checks.Ratchets)+len(request.Checks.Gates)+len(request.Checks.MergeGates) == 0 {
 		l.endProof(state.ProofSkipped)
 		return
 	}

@@ -120,6 +120,10 @@ func (s *Session) followBranch(ctx context.Context, acceptSquash bool) (moved, e
 	events, warning, pause := sched.FollowBranch(s.Run, *branch, acceptSquash)
 	s.record(events...)
 	s.warn(warning)
+	// A process that was killed may have moved the branch without a record of it.
+	if pause == nil && len(s.Run.Findings) > 0 && s.env.Local != nil {
+		s.noteFindings(s.Run.Tip)
+	}
 	return pause == nil, exists, pause, nil
 }
 

@@ -13,14 +13,19 @@ import (
 
 // RunsBaseline reports whether the tip's gates are tried before work starts on it.
 // They are not once only a migration's last step is left, which has gates of its own.
-func RunsBaseline(r *state.Run, p Policy) bool {
+func RunsBaseline(r *state.Run, p Policy) bool { return p.CheckGates && !OnlyLastStepLeft(r) }
+
+// OnlyLastStepLeft reports whether a migration has come to its --after task.
+func OnlyLastStepLeft(r *state.Run) bool {
 	last := r.Units[len(r.Units)-1]
-	return p.CheckGates && (last.Kind != state.After || !last.Ready() && last.State != state.Queued)
+	return last.Kind == state.After && (last.Ready() || last.State == state.Queued)
 }
 
 // A Baseline is how the shared gates fare on the branch's tip.
 type Baseline struct {
 	Red []worker.Failure
+	// Unreadable are the ratchets whose findings cannot be told.
+	Unreadable []worker.Failure
 	// Setup is the set-up command's failure, if it came to no gate at all.
 	Setup *worker.Failure
 	// Differences says why what failed might pass in the user's checkout.
@@ -38,7 +43,7 @@ type Judgement struct {
 
 // JudgeBaseline decides whether work can start on the tip.
 func JudgeBaseline(r *state.Run, p Policy, b Baseline) Judgement {
-	failures := b.Red
+	failures := slices.Concat(b.Unreadable, b.Red)
 	if b.Setup != nil {
 		failures = []worker.Failure{*b.Setup}
 	}
@@ -50,14 +55,30 @@ func JudgeBaseline(r *state.Run, p Policy, b Baseline) Judgement {
 	switch {
 	case b.Setup != nil:
 		return Judgement{Pause: pause, Remedy: "If it fails in a fresh clone too, fix it, or name the right command with --setup."}
+	case len(b.Unreadable) > 0:
+		return Judgement{Pause: pause, Remedy: worker.RatchetRemedy}
 	case p.SameTask:
 		return Judgement{Pause: pause, Remedy: "No unit could land. Our worktree holds the commit, its dependencies and what --copy and --setup add.\n" +
-			"If the gate fails in your checkout too, commit a fix, narrow the gate with a placeholder such as {file}, or pass --no-baseline."}
+			"If the gate fails in your checkout too, commit a fix, narrow the gate with a placeholder such as {file}, or pass --no-baseline." + RatchetOffer(b.Red...)}
 	// Stories and tasks often start red by design; a gate that has turned red is another matter.
 	case slices.ContainsFunc(failures, func(f worker.Failure) bool { return r.Green[f.Gate] }):
 		return Judgement{Pause: pause}
 	}
-	return Judgement{Warning: pause.Detail + "\nThe agent is told, and its work must make that pass."}
+	return Judgement{Warning: pause.Detail + "\nThe agent is told, and its work must make that pass." + RatchetOffer(b.Red...)}
+}
+
+// RatchetOffer is a line that says how to live with red gates, if their errors can be read.
+func RatchetOffer(red ...worker.Failure) string {
+	var flags []string
+	for _, f := range red {
+		if len(finding.Parse(finding.Output{Text: f.Output, ExitCode: 1, Command: f.Gate}).Findings) > 0 {
+			flags = append(flags, "--ratchet '"+strings.ReplaceAll(text.Line(f.Gate), "'", `'\''`)+"'")
+		}
+	}
+	if len(flags) == 0 {
+		return ""
+	}
+	return "\nTo accept the errors that are there and refuse only new ones, add " + strings.Join(flags, " ") + "."
 }
 
 // redTip is the pause for gates that fail on the branch itself.

@@ -49,7 +49,7 @@ func (s *Setup) describe(all bool, pays, scopes []view.Setting) []view.Setting {
 	for _, command := range s.Gates.Commands {
 		list = append(list, view.Setting{Key: "gate", Value: command, Origin: s.Gates.From})
 	}
-	if len(s.Gates.Commands) == 0 {
+	if len(s.Gates.Commands)+len(s.Ratchets()) == 0 {
 		list = append(list, view.Setting{Key: "gate", Value: "none", Origin: s.Gates.From})
 	}
 	list = append(list, scopes...)

@@ -42,6 +42,8 @@ func (s Setup) WithFoundGates(commands []string) *Setup {
 
 func (s *Setup) findGates(ctx context.Context, run *state.Run) (err error) {
 	r, set := &s.Gates, s.Settings
+	// A gate that is named as a ratchet too is only that, so that a red one that was detected can be made one.
+	defer func() { r.Commands = s.withoutRatchets(r.Commands) }()
 	switch {
 	case set.NoGates:
 		r.From = set.Origin("no-gates")
@@ -60,7 +62,7 @@ func (s *Setup) findGates(ctx context.Context, run *state.Run) (err error) {
 		return nil
 	}
 	r.Commands, r.From, err = detect.Gates(s.readCheckout, s.Spec.Project)
-	if err != nil || len(r.Commands) > 0 || len(set.MergeGate) > 0 {
+	if err != nil || len(r.Commands) > 0 || len(set.MergeGate)+len(s.Ratchets()) > 0 {
 		return err
 	}
 	if !s.SameTask {
@@ -90,14 +92,21 @@ func (s *Setup) Checks(u *planner.Unit, tip string) worker.Checks {
 	if set.NoGates {
 		own = nil
 	}
-	c := worker.Checks{Fix: set.Fix, DoneWhen: set.DoneWhen, Gates: s.Gates.Commands, MergeGates: set.MergeGate,
+	c := worker.Checks{Fix: set.Fix, DoneWhen: set.DoneWhen, Gates: s.Gates.Commands, MergeGates: s.mergeGates(),
 		Protect: set.Protect, Allow: set.Allow, Timeout: set.GateTimeout, Detect: s.Gates.ToBeFound(), KeepConfig: s.SameTask}
+	ratchets := s.Ratchets()
 	if kind := s.Source.Kind(*u); kind == state.Before || kind == state.After {
 		// The run's other checks are about files, and about the time between the two steps.
 		c = worker.Checks{Fix: slices.DeleteFunc(slices.Clone(set.Fix), placeholder.Has), Protect: set.Protect, Timeout: set.GateTimeout, FreeGates: true}
-		if len(own) == 0 {
-			own = s.SharedGates(tip)
+		if ratchets = nil; len(own) == 0 {
+			// The first step may be what makes a ratchet readable, or what raises its findings.
+			if own = s.SharedGates(tip); kind == state.After {
+				ratchets = s.SharedRatchets()
+			}
 		}
+	}
+	for _, command := range ratchets {
+		c.Ratchets = append(c.Ratchets, worker.Ratchet{Command: command})
 	}
 	c.Regenerate, c.Union = set.Regenerate, set.Union
 	for _, command := range own {
@@ -107,6 +116,25 @@ func (s *Setup) Checks(u *planner.Unit, tip string) worker.Checks {
 	}
 	return c
 }
+
+// Ratchets are the commands that must report no new finding.
+func (s *Setup) Ratchets() (commands []string) {
+	for _, command := range s.Settings.Ratchet {
+		if command != "" && !slices.Contains(commands, command) {
+			commands = append(commands, command)
+		}
+	}
+	return commands
+}
+
+func (s *Setup) withoutRatchets(commands []string) []string {
+	return slices.DeleteFunc(slices.Clone(commands), func(command string) bool { return slices.Contains(s.Ratchets(), command) })
+}
+
+func (s *Setup) mergeGates() []string { return s.withoutRatchets(s.Settings.MergeGate) }
+
+// SharedRatchets are those that can run without a unit.
+func (s *Setup) SharedRatchets() []string { return slices.DeleteFunc(s.Ratchets(), placeholder.Has) }
 
 // ScopesAt returns a function that gives a gate's scope on the commit tip.
 func (s *Setup) ScopesAt(tip string) func(template string) scope.Scope {
@@ -123,7 +151,7 @@ func (s *Setup) ScopesAt(tip string) func(template string) scope.Scope {
 func (s *Setup) SharedGates(tip string) []string {
 	var shared []string
 	scopeOf := s.ScopesAt(tip)
-	for _, command := range slices.Concat(s.Gates.Commands, s.Settings.MergeGate) {
+	for _, command := range slices.Concat(s.Gates.Commands, s.mergeGates()) {
 		if !scopeOf(command).Sure && !slices.Contains(shared, command) {
 			shared = append(shared, command)
 		}

@@ -42,10 +42,10 @@ func (s *Setup) CheckTemplates(plan planner.Plan, tip string) error {
 		if c.FreeGates {
 			codemod = ""
 		}
-		if c.FreeGates && len(c.Gates) == 0 && !set.NoGates {
+		if c.FreeGates && len(c.Gates)+len(c.Ratchets) == 0 && !set.NoGates {
 			return fmt.Errorf("nothing would check the --%s task; list its gates under `## Quality Commands` in its file", s.Source.Kind(u))
 		}
-		for _, template := range slices.Concat(c.Gates, c.MergeGates, c.Fix, []string{c.DoneWhen, set.AgentCmd, set.ModelCmd, codemod}) {
+		for _, template := range slices.Concat(c.RatchetCommands(), c.Gates, c.MergeGates, c.Fix, []string{c.DoneWhen, set.AgentCmd, set.ModelCmd, codemod}) {
 			command, err := placeholder.Command(template, values)
 			if err != nil {
 				return fmt.Errorf("in `%s`: %w", text.Line(template), err)
@@ -111,7 +111,7 @@ func (s *Setup) Subject(u *state.Unit) string {
 // Template returns the gate or formatter of a unit that command was made from, or "" if it had no placeholders.
 func (s *Setup) Template(u *planner.Unit, tip, command string) string {
 	checks := s.Checks(u, tip)
-	if template := templateOf(command, slices.Concat([]string{checks.DoneWhen}, checks.Gates, checks.MergeGates, s.Settings.Fix)); template != command {
+	if template := templateOf(command, slices.Concat([]string{checks.DoneWhen}, checks.RatchetCommands(), checks.Gates, checks.MergeGates, s.Settings.Fix)); template != command {
 		return template
 	}
 	return ""

@@ -45,6 +45,8 @@ type Event struct {
 	Green []string `json:"green,omitempty"`
 	// Flaky is a gate that failed and then passed on one commit.
 	Flaky string `json:"flaky,omitempty"`
+	// Findings are the ratchets' counts that have changed.
+	Findings []FindingCounts `json:"findings,omitempty"`
 	// Proof is one that is due, or its result.
 	Proof *Proof `json:"proof,omitempty"`
 	// Kept are caches and derived files that the merger's gates have seen.

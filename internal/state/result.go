@@ -63,10 +63,12 @@ type gateResult struct {
 
 // A Gate is what the journal keeps of a worker.Gate, and converts to one.
 type Gate struct {
-	Command string   `json:"command"`
-	Env     []string `json:"env,omitempty"`
-	Merge   bool     `json:"merge,omitempty"`
-	Label   string   `json:"label,omitempty"`
+	Command     string   `json:"command"`
+	Env         []string `json:"env,omitempty"`
+	Merge       bool     `json:"merge,omitempty"`
+	Label       string   `json:"label,omitempty"`
+	Ratchet     bool     `json:"ratchet,omitempty"`
+	BaseCommand string   `json:"base_command,omitempty"`
 }
 
 // A Failure is a worker.Failure and what the run has found out about it.

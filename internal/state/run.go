@@ -62,6 +62,8 @@ type Run struct {
 	Green     map[string]bool
 	Flaky     []string
 	Proofs    []Proof
+	// Findings are those of the ratchets that need no unit.
+	Findings []*Findings
 	// Kept are the caches and derived files that the merger's gates have seen since an audit last passed.
 	Kept []string
 	// Audit is the latest.

@@ -36,6 +36,9 @@ func (s Store) Live(id string) string { return filepath.Join(s.Dir(id), "live.js
 // Logs is the folder of a run's logs.
 func (s Store) Logs(id string) logfile.Dir { return logfile.Dir(filepath.Join(s.Dir(id), "logs")) }
 
+// Findings is the folder of the findings of a run's ratchets on its latest trees.
+func (s Store) Findings(id string) string { return filepath.Join(s.Dir(id), "findings") }
+
 // List returns the runs, the one that was last written to first.
 func (s Store) List() ([]Open, error) {
 	entries, err := os.ReadDir(filepath.Join(string(s), "runs"))

@@ -76,7 +76,7 @@ func (c *checker) check(ctx context.Context, w work) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	verdicts, err := c.runner(w.tree).RunUntilFailure(ctx, gates)
+	verdicts, err := c.runner(w).RunUntilFailure(ctx, gates)
 	if err := errors.Join(err, undo()); err != nil {
 		return result{}, err
 	}
@@ -84,7 +84,7 @@ func (c *checker) check(ctx context.Context, w work) (result, error) {
 }
 
 func (c *checker) format(ctx context.Context, before work, formatters []gate.Gate) (after work, r result, err error) {
-	verdicts, err := c.runner(before.tree).RunUntilFailure(ctx, formatters)
+	verdicts, err := c.runner(before).RunUntilFailure(ctx, formatters)
 	if err != nil {
 		return after, r, err
 	}
@@ -126,13 +126,22 @@ func (c *checker) gates(ctx context.Context, w work) ([]gate.Gate, error) {
 		}
 		templates = slices.Concat(found, templates)
 	}
+	ratchets, err := c.Unit.Ratchets(c.Ratchets, w.changes, c.existsIn(ctx, w))
+	if err != nil {
+		return nil, err
+	}
 	gates, err := c.fill(ctx, w, templates)
+	gates = slices.Concat(ratchets, gates)
 	if c.Derives != "" {
-		gates = slices.Insert(gates, 0, gate.Gate{Command: c.Derives, Label: "set-up"})
+		gates = slices.Insert(gates, 0, gate.Gate{Command: c.Derives, Env: c.Unit.Env(), Label: "set-up"})
 	}
 	return gate.Distinct(append(gates, c.Inherited...)), err
 }
 
 func (c *checker) fill(ctx context.Context, w work, templates []string) ([]gate.Gate, error) {
-	return c.Unit.Gates(templates, w.changes, func(name string) bool { return c.scratch().Has(ctx, w.tree, name) })
+	return c.Unit.Gates(templates, w.changes, c.existsIn(ctx, w))
+}
+
+func (c *checker) existsIn(ctx context.Context, w work) func(name string) bool {
+	return func(name string) bool { return c.scratch().Has(ctx, w.tree, name) }
 }

@@ -12,14 +12,24 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/internal/proc"
 )
 
-func (c *checker) runner(tree string) gate.Runner {
-	return gate.Runner{Dir: c.Worktree, Tree: tree, Timeout: c.Timeout, Exec: c.exec}
+func (c *checker) runner(w work) gate.Runner {
+	return gate.Runner{Dir: c.Worktree, Tree: w.tree, Timeout: c.Timeout, Exec: c.exec,
+		Files: func(ctx context.Context) ([]string, error) { return c.scratch().Paths(ctx, w.tree) },
+		Compare: func(g gate.Gate) gate.Comparison {
+			comparison := c.Comparisons[g.OnBase()]
+			comparison.Changes = w.changes
+			return comparison
+		}}
 }
 
 func (c *checker) exec(ctx context.Context, spec proc.Spec) (proc.Exit, error) {
-	// proc drops these, but here they describe our own unit.
-	ours := slices.DeleteFunc(os.Environ(), func(entry string) bool { return !strings.HasPrefix(entry, "RALPH_") })
-	spec.Env = slices.Concat(ours, c.Unit.Env(), spec.Env)
+	// proc drops these, but here they describe our own worktree. Those of the unit come with each gate.
+	unit := c.Unit.Env()
+	ours := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return !strings.HasPrefix(name, "RALPH_") || slices.ContainsFunc(unit, func(e string) bool { return strings.HasPrefix(e, name+"=") })
+	})
+	spec.Env = slices.Concat(ours, spec.Env)
 	exit, err := c.supervisor.Run(ctx, spec)
 	if errors.Is(err, syscall.EPERM) {
 		exit, err = runUnsupervised(ctx, spec)

@@ -31,8 +31,10 @@ type Spec struct {
 	Worktree, Base string
 	// Unit has its files as Base names them.
 	Unit gate.Unit
-	// Fix and Gates are templates with placeholders, in order.
-	Fix, Gates []string
+	// Fix, Ratchets and Gates are templates with placeholders, in order.
+	Fix, Ratchets, Gates []string
+	// Comparisons are what ratchets are judged by, but for the Changes. The key is the command that ran on the base.
+	Comparisons map[string]gate.Comparison
 	// Inherited are further gates, already filled in.
 	Inherited []gate.Gate
 	// Drop are paths whose changes are no part of the work, and Provided the

@@ -32,9 +32,11 @@ type Parts struct {
 	Red []worker.Failure
 	// Gates are commands; Protect and Allow are globs.
 	Gates, Protect, Allow []string
+	// Ratchets are the commands that may be red already.
+	Ratchets []string
 	// MergeGates are the commands that run only on merged results.
 	MergeGates []string
-	// SameGates says that Gates and MergeGates are the run's, with nothing of the unit's in them.
+	// SameGates says that Gates, Ratchets and MergeGates are the run's, with nothing of the unit's in them.
 	SameGates bool
 	// Patterns are the lasting learnings at the top of progress.txt.
 	Patterns []string
@@ -99,6 +101,10 @@ func Build(p Parts) (whole, shared string) {
 	}
 	if len(p.Gates) > 0 {
 		gates.section("Gates", "Your work is kept only if each of these commands passes. Check that they do before you finish.\n\n"+text.Fenced("sh", strings.Join(p.Gates, "\n")))
+	}
+	if len(p.Ratchets) > 0 {
+		gates.section("No new errors", "These commands may report errors or failed tests already. Your work is kept only if it adds none, and fixing one does not make up for another. "+
+			"Those that were there before need no fixing unless your task says so.\n\n"+text.Fenced("sh", strings.Join(p.Ratchets, "\n")))
 	}
 	if len(p.MergeGates) > 0 {
 		gates.section("Merge gates", "Once you have finished, your work is merged with that of others, and comes back to you unless these pass too. "+

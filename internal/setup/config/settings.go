@@ -94,6 +94,7 @@ type Common struct {
 	NoStopHook  bool   `name:"no-stop-hook" group:"Verification" help:"Do not send claude back to work when it stops on a red gate."`
 
 	MergeGate   []string      `name:"merge-gate" approach:"gates,fixed" show:"always" group:"Gates" sep:"none" placeholder:"CMD" help:"A slow check, run on merged batches only. Repeatable."`
+	Ratchet     []string      `name:"ratchet" approach:"gates" show:"always" group:"Gates" sep:"none" placeholder:"CMD" help:"A check that may be red already, and must report no new error or failed test. Repeatable."`
 	DoneWhen    string        `name:"done-when" approach:"gates,fixed" show:"always" placeholder:"CMD" help:"Proof that a unit is done: skips it if already true, and is its first gate."`
 	Fix         []string      `name:"fix" approach:"gates,fixed" group:"Gates" sep:"none" placeholder:"CMD" help:"A formatter whose changes join the unit's. Repeatable."`
 	GateTimeout time.Duration `name:"gate-timeout" group:"Gates" default:"20m" placeholder:"TIME" help:"Time limit of each gate, formatter and set-up command."`
