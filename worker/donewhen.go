@@ -38,6 +38,6 @@ func (a *attempt) leftToDo(ctx context.Context) (string, error) {
 	if a.notDone == nil || strings.TrimSpace(a.notDone.Output) == "" || strings.Contains(r.Prompt, a.notDone.Reason) {
 		return "", nil
 	}
-	return fmt.Sprintf("\n## What is left to do\n\nYour unit is done only when the first of its gates passes. In your worktree just now, %s and printed:\n\n%s",
+	return fmt.Sprintf("\n## What is left to do\n\nYour unit is not done yet. In your worktree just now, %s and printed:\n\n%s",
 		a.notDone.Reason, text.Fenced("", a.notDone.Output)), nil
 }
