@@ -49,6 +49,7 @@ type Examples struct {
 	Repo *git.Repo
 
 	sizes   map[string]int
+	tests   map[string]bool
 	touched map[string][]git.Change
 	diffs   map[git.Change]string
 }
@@ -62,7 +63,7 @@ func (e *Examples) For(ctx context.Context, tip string, files []string, landed [
 		e.sizes, e.touched, e.diffs = map[string]int{}, map[string][]git.Change{}, map[git.Change]string{}
 	}
 	size := e.size(ctx, tip, files)
-	best := rank(files[0], size, landed, func(l Landed) int {
+	best := e.rank(files[0], size, landed, func(l Landed) int {
 		if _, ok := e.sizes[l.Unit]; !ok {
 			e.sizes[l.Unit] = e.size(ctx, l.Start, l.Files)
 		}
@@ -105,7 +106,7 @@ func (e *Examples) size(ctx context.Context, commit string, files []string) (tot
 
 // rank returns the best examples for file, of that size: landed at the first attempt, then of
 // its kind, near it in the tree, and of its size. Among equals the earliest, the canaries, go first.
-func rank(file string, size int, landed []Landed, sizeOf func(Landed) int) []Landed {
+func (e *Examples) rank(file string, size int, landed []Landed, sizeOf func(Landed) int) []Landed {
 	type scored struct {
 		Landed
 		likeness, apart int
@@ -113,7 +114,7 @@ func rank(file string, size int, landed []Landed, sizeOf func(Landed) int) []Lan
 	all, test := make([]scored, len(landed)), filename.IsTest(file)
 	for i, l := range landed {
 		likeness := 0
-		for _, same := range []bool{l.FirstAttempt, filename.IsTest(l.Files[0]) == test, path.Ext(l.Files[0]) == path.Ext(file)} {
+		for _, same := range []bool{l.FirstAttempt, e.isTest(l.Files[0]) == test, path.Ext(l.Files[0]) == path.Ext(file)} {
 			if likeness *= 2; same {
 				likeness++
 			}
@@ -132,6 +133,16 @@ func rank(file string, size int, landed []Landed, sizeOf func(Landed) int) []Lan
 		best[i] = all[i].Landed
 	}
 	return best
+}
+
+func (e *Examples) isTest(file string) bool {
+	if e.tests == nil {
+		e.tests = map[string]bool{}
+	}
+	if _, ok := e.tests[file]; !ok {
+		e.tests[file] = filename.IsTest(file)
+	}
+	return e.tests[file]
 }
 
 // distance counts the steps from one file's folder to another's.

@@ -17,7 +17,7 @@ func TestTheBestExamplesAreFirstAttemptsAtLikeFiles(t *testing.T) {
 		landed = append(landed, Landed{Unit: want[i], Files: want[i : i+1], FirstAttempt: i != 7})
 	}
 	var got []string
-	for _, l := range rank("src/ui/a.js", 100, landed, func(l Landed) int { return 120 + 5000*strings.Count(l.Unit, "huge") }) {
+	for _, l := range new(Examples).rank("src/ui/a.js", 100, landed, func(l Landed) int { return 120 + 5000*strings.Count(l.Unit, "huge") }) {
 		got = append(got, l.Unit)
 	}
 	if !slices.Equal(got, want) {
