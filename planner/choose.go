@@ -57,6 +57,13 @@ func (o GlobOptions) choose(t *tree) (files []git.Entry, warnings []string, err 
 		}
 		warnings = append(warnings, fmt.Sprintf("excluding %s leaves out no file; %s", list(idle), remedy))
 	}
+	if o.Only != nil {
+		kept := map[string]bool{}
+		for _, path := range o.Only {
+			kept[path] = matched[path]
+		}
+		matched = kept
+	}
 	var irregular []string
 	for _, entry := range t.entries {
 		switch {
@@ -67,7 +74,7 @@ func (o GlobOptions) choose(t *tree) (files []git.Entry, warnings []string, err 
 			irregular = append(irregular, entry.Path)
 		}
 	}
-	if len(files) == 0 {
+	if len(files) == 0 && o.Only == nil {
 		return nil, nil, fmt.Errorf("no file is left after excluding %s; narrow the exclusions", list(exclude))
 	}
 	if len(irregular) > 0 {

@@ -36,6 +36,9 @@ type GlobOptions struct {
 	// Files are lines of literal paths, taken in addition to Patterns. Spaces
 	// around one count only if a file is named so.
 	Files []string
+	// Only, unless it is nil, keeps just these of the selected files. They are
+	// from the root. If that leaves none, the plan is empty.
+	Only []string
 	// GroupBy is empty, or "dir" for one unit per folder.
 	GroupBy string
 	// Batch is the most files in a unit. Zero means one, or a whole folder.
@@ -65,7 +68,7 @@ func Glob(ctx context.Context, o GlobOptions) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	if o.Grep != "" {
+	if o.Grep != "" && len(files) > 0 {
 		if files, err = grep(ctx, repo, files, o.Grep); err != nil {
 			return Plan{}, err
 		}

@@ -42,6 +42,8 @@ type Plan struct {
 	Gates                        []string
 	// Sequential says that the units declare no dependencies, and so follow each other.
 	Sequential bool
+	// Findings counts, by file, the findings that the plan was made from, if any. Those that name no file are under "".
+	Findings map[string]int
 	// Warnings are things that the user should know and that stop nothing.
 	Warnings []string
 }

@@ -62,7 +62,7 @@ func (a *attempt) agentOptions(ctx context.Context) (agent.Options, error) {
 		return agent.Options{}, err
 	}
 	options, err := a.optionsFor(ctx, r.Agent)
-	options.Shared, options.Prompt = splitShared(r.Prompt+a.earlierEdits()+left, r.Shared)
+	options.Shared, options.Prompt = splitShared(r.Prompt+a.findingsSection()+a.earlierEdits()+left, r.Shared)
 	if err != nil || !r.Agent.IsModel() {
 		return options, err
 	}

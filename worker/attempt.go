@@ -164,8 +164,15 @@ func (a *attempt) prepare(ctx context.Context) error {
 
 func (a *attempt) alreadyDone(ctx context.Context) (bool, error) {
 	r := a.request
-	if !r.SkipIfDone || r.Checks.DoneWhen == "" || a.work != r.Base {
+	if !r.SkipIfDone || a.work != r.Base || len(a.ownFindings()) > 0 {
 		return false, nil
+	}
+	if r.Checks.DoneWhen == "" {
+		if r.Checks.burndown() == nil {
+			return false, nil
+		}
+		a.result.Failure.Reason = "it has no findings left"
+		return true, nil
 	}
 	if err := a.tryDoneWhen(ctx); err != nil || a.notDone == nil {
 		return err == nil, err

@@ -105,7 +105,7 @@ func (l *Local) Inspect(ctx context.Context, r Request, commit string) (gates []
 	}
 	doneWhen := len(r.Checks.commands()) - len(r.Checks.Gates)
 	gates = slices.Concat(gates[:doneWhen], ratchets, gates[doneWhen:], r.Checks.Inherited)
-	rules := guard.Rules{Own: r.Files, Protect: r.Checks.Protect, Allow: r.Checks.Allow, KeepConfig: r.Checks.KeepConfig}
+	rules := guard.Rules{Own: r.Files, Protect: r.Checks.Protect, Allow: r.Checks.Allow, KeepConfig: r.Checks.KeepConfig, Burndown: r.Checks.burndown() != nil}
 	for _, g := range gates {
 		if !r.Checks.FreeGates {
 			rules.Gates = append(rules.Gates, g.Command)

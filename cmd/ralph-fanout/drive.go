@@ -11,6 +11,7 @@ import (
 
 	"github.com/ralph-fanout/ralph-fanout/internal/proc"
 	"github.com/ralph-fanout/ralph-fanout/internal/run"
+	"github.com/ralph-fanout/ralph-fanout/internal/source"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 	"github.com/ralph-fanout/ralph-fanout/internal/ui/term"
@@ -34,12 +35,16 @@ func (f switches) drive(ctx context.Context, o run.Options) error {
 		return err
 	}
 	o.DryRun, o.Stdin = f.DryRun, os.Stdin
+	o.Announce = func(message string) { fmt.Fprintln(os.Stderr, message) }
 	if term.IsTerminal(os.Stdin) {
 		o.Choose = func(question string, options []string) (string, error) { return term.Choose(ctx, question, options) }
 	}
 	session, err := run.Open(ctx, o)
 	if errors.Is(err, run.ErrNothingToRetry) {
 		fmt.Fprintln(os.Stderr, "No unit has failed, so there is nothing to retry. `ralph-fanout resume` carries on a run that is not finished.")
+		return nil
+	} else if errors.Is(err, source.ErrNoFindings) {
+		fmt.Fprintf(os.Stderr, "%s, so there is nothing to do.\n", err)
 		return nil
 	} else if err != nil {
 		return err

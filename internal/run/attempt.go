@@ -46,7 +46,7 @@ func (l *loop) track(u *state.Unit, since time.Time) (context.Context, worker.Re
 	ctx, cancel := context.WithCancel(l.work)
 	l.workers.open[u.Last().Key] = openAttempt{u, cancel}
 	l.live.Workers[u.ID] = view.Activity{Stage: string(worker.StagePrepare), Since: since}
-	return ctx, l.Setup.Request(u, l.Run.Tip)
+	return ctx, l.request(u)
 }
 
 // runBeside runs an attempt that takes no worker's place.
@@ -140,6 +140,7 @@ func (l *loop) ended(key string, result worker.Result, err error) {
 			text.Name(u.ID), text.Line(strings.Join(result.Found, "; "))))
 	}
 	l.record(e)
+	l.move(sched.Regained(l.Run, u)...)
 }
 
 // signed gives a failure what tells it from other errors.

@@ -87,7 +87,7 @@ func (s *Session) recallRemote(ctx context.Context, site fleet.Site, units []*st
 		end()
 		var recalling sync.WaitGroup
 		for i, u := range units {
-			request := s.Setup.Request(u, s.Run.Tip)
+			request := s.request(u)
 			request.SkipIfDone = !u.Redo
 			recalling.Go(func() { results[i], errs[i] = runner.Attach(ended, request, func(worker.Progress) {}) })
 		}

@@ -83,8 +83,8 @@ func (l *loop) startMerge(units []*state.Unit) {
 		OnRejected: func(r sched.Rejection) { l.post(func() { l.merged(sched.Round{Rejected: []sched.Rejection{r}}) }) },
 		OnLanded:   func(landings []merge.Landing, passed []string) { l.post(func() { l.landed(landings, passed) }) },
 	}
-	for _, u := range units {
-		offer := Offer{Request: l.Setup.Request(u, l.Run.Tip), Commit: u.Commit, Subject: l.Setup.Subject(u), LeftOut: u.LeftOut}
+	for i, u := range units {
+		offer := Offer{Request: l.request(u, units[:i]...), Commit: u.Commit, Subject: l.Setup.Subject(u), LeftOut: u.LeftOut}
 		if f := u.Failure; f != nil && f.Merged {
 			offer.Blamed = new(f.Plain())
 		}

@@ -36,6 +36,8 @@ type loop struct {
 	limiter *sched.StartLimiter
 	// orders are `land` and `skip`, still to be carried out.
 	orders []state.Order
+	// regainedAt is the latest tip on which units that had nothing to fix were looked at again.
+	regainedAt string
 	// refusal is a fault of the set-up that showed before any agent had started.
 	refusal error
 	live    view.Live
@@ -138,6 +140,7 @@ func (l *loop) step() *state.Stop {
 		}
 	}
 	l.obey()
+	l.reopenRegained()
 	d := l.decide()
 	// The branch is made only once there is work for it, so that a run which is
 	// refused at its baseline leaves none stuck at the commit that failed.

@@ -22,6 +22,7 @@ const maxSignWait = 30 * time.Second
 // Open checks everything that can be checked without starting an agent, and
 // readies the run in memory. The caller must Close the session.
 func Open(ctx context.Context, o Options) (s *Session, err error) {
+	o.Locked = !o.DryRun
 	t, err := setup.Identify(ctx, o.Request)
 	if err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"maps"
 	"reflect"
 	"slices"
 	"time"
@@ -101,8 +102,8 @@ func (s *Session) classify(m *state.Move) {
 // recordPlan journals the set-up's plan, if that is a change.
 func (s *Session) recordPlan(base string) {
 	specs := s.Setup.Specs()
-	if base != s.Run.Base || !slices.EqualFunc(specs, s.Run.Units, func(spec state.Spec, u *state.Unit) bool { return reflect.DeepEqual(spec, u.Spec) }) {
-		s.record(state.Event{Plan: &state.Plan{Base: base, Units: specs}})
+	if base != s.Run.Base || !maps.Equal(s.Setup.Plan.Findings, s.Run.BaseFindings) || !slices.EqualFunc(specs, s.Run.Units, func(spec state.Spec, u *state.Unit) bool { return reflect.DeepEqual(spec, u.Spec) }) {
+		s.record(state.Event{Plan: &state.Plan{Base: base, Units: specs, Findings: s.Setup.Plan.Findings}})
 	}
 }
 

@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -28,7 +29,7 @@ func AfterAttempt(u *state.Unit, result worker.Result) state.Move {
 	case worker.Passed:
 		m.To = state.Queued
 	case worker.Skipped:
-		m.To, m.Reason = state.Skipped, "--done-when already holds"
+		m.To, m.Reason = state.Skipped, cmp.Or(result.Failure.Reason, "--done-when already holds")
 	case worker.Unchanged:
 		m.To, m.Reason = state.Unchanged, "the agent changed nothing"
 		if u.Landing != "" {

@@ -106,7 +106,11 @@ func (s *Setup) Checks(u *planner.Unit, tip string) worker.Checks {
 		}
 	}
 	for _, command := range ratchets {
-		c.Ratchets = append(c.Ratchets, worker.Ratchet{Command: command})
+		ratchet := worker.Ratchet{Command: command}
+		if command == s.Spec.ErrorsFrom {
+			ratchet.Clean = u.Files
+		}
+		c.Ratchets = append(c.Ratchets, ratchet)
 	}
 	c.Regenerate, c.Union = set.Regenerate, set.Union
 	for _, command := range own {
@@ -119,7 +123,7 @@ func (s *Setup) Checks(u *planner.Unit, tip string) worker.Checks {
 
 // Ratchets are the commands that must report no new finding.
 func (s *Setup) Ratchets() (commands []string) {
-	for _, command := range s.Settings.Ratchet {
+	for _, command := range append([]string{s.Spec.ErrorsFrom}, s.Settings.Ratchet...) {
 		if command != "" && !slices.Contains(commands, command) {
 			commands = append(commands, command)
 		}

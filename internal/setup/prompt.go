@@ -47,6 +47,9 @@ func (s *Setup) readPrompt() error {
 		r.Text, r.From = task, strings.TrimPrefix(path, s.Repo.Root+"/")
 		break
 	}
+	if r.From == "" && s.Spec.ErrorsFrom != "" {
+		r.Text, r.From = burndownTask, "built in"
+	}
 	switch {
 	case strings.Contains(r.Text, prompt.Blank) && set.AgentCmd == "":
 		return missing(fmt.Errorf("the prompt (%s) is still the outline that `init` wrote; describe the change in place of its TODO line", r.From))

@@ -24,7 +24,7 @@ func Survey(ctx context.Context, repo *git.Repo, patterns []string, flags config
 	if err == nil {
 		err = t.resolve(file)
 	}
-	hasSource := len(patterns)+len(t.Settings.Patterns) > 0
+	hasSource := len(patterns)+len(t.Settings.Patterns) > 0 || t.Settings.ErrorsFrom != ""
 	if _, absent := prd.Find(repo.Root, repo.Prefix); err == nil && absent == nil && !hasSource {
 		hasSource, t.Spec.Command = true, source.Stories
 		err = t.resolve(file)

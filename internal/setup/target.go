@@ -29,6 +29,10 @@ type Request struct {
 	Stdin  io.Reader
 	// Choose asks the user to pick one of options. It is nil when nobody is there.
 	Choose func(question string, options []string) (string, error)
+	// Announce, if set, tells the user of planning that may take a while.
+	Announce func(message string)
+	// Locked says that the command holds the run's lock while it plans, and so may write to the run's folder.
+	Locked bool
 }
 
 // A Target is the run that a command is for: its repository, name, settings and source.
@@ -134,7 +138,10 @@ func (t *Target) resolve(file config.Layer) (err error) {
 }
 
 func (t *Target) sourceOptions(r Request) source.Options {
-	return source.Options{Root: t.Repo.Root, Prefix: t.Repo.Prefix, Settings: t.Settings, Store: t.Store, Stdin: r.Stdin, Choose: r.Choose}
+	return source.Options{Root: t.Repo.Root, Prefix: t.Repo.Prefix, Settings: t.Settings, Store: t.Store, Stdin: r.Stdin, Choose: r.Choose,
+		Count: func(ctx context.Context, base string) (map[string]int, []string, error) {
+			return t.countFindings(ctx, r, base)
+		}}
 }
 
 // openSource opens the source that a command names, and finds its project: the

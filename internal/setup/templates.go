@@ -100,6 +100,9 @@ func (s *Setup) Subject(u *state.Unit) string {
 	}
 	switch u.Kind {
 	case state.Files:
+		if s.Spec.ErrorsFrom != "" {
+			return "Fix the findings in " + text.Name(u.ID)
+		}
 		return "Migrate " + text.Name(u.ID)
 	case state.Story:
 		return fmt.Sprintf("feat: [%s] - %s", text.Name(u.ID), text.Head(text.Line(cmp.Or(u.Title, u.ID)), 200))

@@ -132,7 +132,7 @@ func (m migration) addSteps(plan planner.Plan) (planner.Plan, error) {
 func (o Options) selectFiles(spec *state.Source) error {
 	chosen := o.Settings.Selection
 	spec.Exclude, spec.Grep, spec.GroupBy, spec.Batch, spec.Limit = chosen.Exclude, chosen.Grep, chosen.GroupBy, chosen.Batch, chosen.Limit
-	spec.Before, spec.After = o.fromRoot(chosen.Before), o.fromRoot(chosen.After)
+	spec.Before, spec.After, spec.ErrorsFrom = o.fromRoot(chosen.Before), o.fromRoot(chosen.After), chosen.ErrorsFrom
 	if len(spec.Patterns) == 0 && chosen.FilesFrom == "" && len(o.Settings.Patterns) > 0 {
 		// They are from the root, so that the command means one run wherever it is typed.
 		spec.Patterns, spec.Dir = o.Settings.Patterns, ""
@@ -141,7 +141,7 @@ func (o Options) selectFiles(spec *state.Source) error {
 	var err error
 	switch chosen.FilesFrom {
 	case "":
-		if len(spec.Patterns) == 0 {
+		if len(spec.Patterns) == 0 && spec.ErrorsFrom == "" {
 			return errors.New("name the files to migrate, as in `ralph-fanout migrate 'src/**/*.js'`, or list them with --files-from, or as `patterns` in ralph-fanout.toml")
 		}
 		return nil

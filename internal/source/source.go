@@ -1,4 +1,4 @@
-// Package source gives a run its units: from globs, a PRD or one task, behind one interface.
+// Package source gives a run its units: from globs, findings, a PRD or one task, behind one interface.
 package source
 
 import (
@@ -71,6 +71,7 @@ type Options struct {
 	Settings     config.Resolved
 	Store        state.Store
 	Stdin        io.Reader
+	Count        Counter
 	// Choose asks the user to pick one of options. It is nil when nobody is there.
 	Choose func(question string, options []string) (string, error)
 }
@@ -84,7 +85,11 @@ func Reopen(spec state.Source, o Options) (Source, error) { return open(spec, o,
 func open(spec state.Source, o Options, begins bool) (Source, error) {
 	switch spec.Command {
 	case Migrate:
-		return o.openMigration(spec, begins)
+		m, err := o.openMigration(spec, begins)
+		if err != nil || m.spec.ErrorsFrom == "" {
+			return m, err
+		}
+		return o.openBurndown(m)
 	case Stories:
 		return o.openPRD(spec, begins)
 	case Loop:

@@ -9,6 +9,7 @@ import (
 )
 
 func (r *Run) replan(p Plan) {
+	r.BaseFindings = p.Findings
 	maps.Copy(r.former, r.byID)
 	r.Base, r.Units = p.Base, make([]*Unit, len(p.Units))
 	r.byID, r.byRank = make(map[string]*Unit, len(p.Units)), make([]*Unit, len(p.Units))

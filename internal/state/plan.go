@@ -5,6 +5,8 @@ type Plan struct {
 	// Base is the commit that the run began on.
 	Base  string `json:"base"`
 	Units []Spec `json:"units"`
+	// Findings are those of a burn-down at Base, by file.
+	Findings map[string]int `json:"findings,omitempty"`
 }
 
 // A Kind is what a unit is made from.
@@ -38,6 +40,14 @@ type Spec struct {
 	Rank int `json:"rank"`
 }
 
+// CountIn adds up the counts of the unit's files.
+func (s Spec) CountIn(byFile map[string]int) (total int) {
+	for _, file := range s.Files {
+		total += byFile[file]
+	}
+	return total
+}
+
 // A Source is where a run's units come from, as the user named it.
 type Source struct {
 	// Command is the one that began the run: "migrate", "run" or "loop".
@@ -54,6 +64,8 @@ type Source struct {
 	// Project is the folder of the project that it is for, and "" for the root.
 	Project  string   `json:"project,omitempty"`
 	Patterns []string `json:"patterns,omitempty"`
+	// ErrorsFrom is the command whose findings choose the files of a burn-down.
+	ErrorsFrom string `json:"errors_from,omitempty"`
 	// Files are the lines that --files-from gave.
 	Files   []string `json:"files,omitempty"`
 	Exclude []string `json:"exclude,omitempty"`

@@ -59,9 +59,12 @@ type Run struct {
 	// The branch, its gates and the checkout.
 
 	Base, Tip string
-	Green     map[string]bool
-	Flaky     []string
-	Proofs    []Proof
+	// BaseFindings are those that a burn-down was planned from, by file.
+	BaseFindings map[string]int
+
+	Green  map[string]bool
+	Flaky  []string
+	Proofs []Proof
 	// Findings are those of the ratchets that need no unit.
 	Findings []*Findings
 	// Kept are the caches and derived files that the merger's gates have seen since an audit last passed.

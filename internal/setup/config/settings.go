@@ -25,12 +25,13 @@ type Settings struct {
 
 // Selection picks the files of a migration.
 type Selection struct {
-	Exclude   []string `name:"exclude" group:"Files" sep:"none" placeholder:"GLOB" help:"Leave out matching files. Repeatable."`
-	Grep      string   `name:"grep" show:"always" group:"Files" placeholder:"REGEX" help:"Only files whose content matches."`
-	FilesFrom string   `name:"files-from" group:"Files" path:"" placeholder:"FILE" help:"Take paths from a file, one a line; - is standard input."`
-	GroupBy   string   `name:"group-by" group:"Files" oneof:"dir" placeholder:"dir" help:"One unit per folder."`
-	Batch     int      `name:"batch" group:"Files" min:"1" max:"1000" placeholder:"N" help:"Files per unit."`
-	Limit     int      `name:"limit" group:"Files" min:"0" placeholder:"N" help:"Only the first N units."`
+	Exclude    []string `name:"exclude" group:"Files" sep:"none" placeholder:"GLOB" help:"Leave out matching files. Repeatable."`
+	Grep       string   `name:"grep" show:"always" group:"Files" placeholder:"REGEX" help:"Only files whose content matches."`
+	FilesFrom  string   `name:"files-from" group:"Files" path:"" placeholder:"FILE" help:"Take paths from a file, one a line; - is standard input."`
+	ErrorsFrom string   `name:"errors-from" show:"always" group:"Files" placeholder:"CMD" help:"Only files in which this compiler or linter reports findings. A unit is done when its files have none."`
+	GroupBy    string   `name:"group-by" group:"Files" oneof:"dir" placeholder:"dir" help:"One unit per folder."`
+	Batch      int      `name:"batch" group:"Files" min:"1" max:"1000" placeholder:"N" help:"Files per unit."`
+	Limit      int      `name:"limit" group:"Files" min:"0" placeholder:"N" help:"Only the first N units."`
 
 	Before string `name:"before" group:"First and last step" path:"" placeholder:"TASK.md" help:"A task that lands before any file is migrated."`
 	After  string `name:"after" group:"First and last step" path:"" placeholder:"TASK.md" help:"A task that runs once every file is done."`

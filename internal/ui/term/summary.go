@@ -137,6 +137,9 @@ func Plan(out *os.File, r *state.Run, shape sched.Shape, jobs int) {
 		if len(u.Files) > 1 {
 			fmt.Fprintf(&lines, "  (%s)", text.Count(len(u.Files), "file"))
 		}
+		if n := u.CountIn(r.BaseFindings); n > 0 {
+			fmt.Fprintf(&lines, "  (%s)", text.Count(n, "finding"))
+		}
 		if u.State != state.Pending {
 			fmt.Fprintf(&lines, "  [%s]", u.State)
 		}

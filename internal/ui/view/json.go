@@ -25,6 +25,8 @@ type Status struct {
 	Settings []Setting     `json:"settings,omitempty"`
 	Loop     *LoopStatus   `json:"loop,omitempty"`
 	Causes   []CauseStatus `json:"causes,omitempty"`
+	// Findings has an entry for each ratchet.
+	Findings []FindingsStatus `json:"findings,omitempty"`
 	// Unchecked are the files that were broken without any gate failing.
 	Unchecked []string     `json:"unchecked"`
 	Units     []UnitStatus `json:"units"`
@@ -57,6 +59,8 @@ type UnitStatus struct {
 	// Cause is the number of a failed unit's group.
 	Cause int    `json:"cause,omitempty"`
 	Hint  string `json:"hint,omitempty"`
+	// Findings are given in a burn-down.
+	Findings *UnitFindings `json:"findings,omitempty"`
 	// History is given for a unit whose agents reported their usage.
 	History []AttemptStatus `json:"history,omitempty"`
 }
@@ -86,7 +90,7 @@ func tokensOf(u worker.Usage) tokens {
 func NewStatus(r *state.Run, live Live) Status {
 	s := Status{Branch: r.Branch, Run: r.ID, State: r.State, PauseDetail: r.Detail, CostUSD: r.CostUSD, Loop: NewLoopStatus(r, live), Units: make([]UnitStatus, len(r.Units))}
 	s.tokens, s.Forecast, s.Wait, s.Windows, s.Rungs = tokensOf(r.Usage), r.Forecast, r.Wait, windows(r, live), rungs(r)
-	s.Unchecked = append([]string{}, r.Unchecked()...)
+	s.Unchecked, s.Findings = append([]string{}, r.Unchecked()...), Findings(r)
 	if r.State == state.Paused {
 		s.PauseReason = new(r.Reason)
 	}
@@ -99,6 +103,7 @@ func NewStatus(r *state.Run, live Live) Status {
 		usage := u.Usage()
 		s.Units[i] = UnitStatus{ID: u.ID, Title: u.Title, State: u.State, Files: u.Files, DependsOn: append([]string{}, u.DependsOn...),
 			Attempts: u.Attempts, Reason: u.Reason, Commit: u.Commit, CostUSD: usage.CostUSD, tokens: tokensOf(usage), Rung: u.Rung(), Machine: live.Machine(u), Cause: numbers[u], Hint: u.Hint}
+		s.Units[i].Findings = unitFindings(r, u)
 		for _, a := range u.History {
 			if usage != (worker.Usage{}) {
 				s.Units[i].History = append(s.Units[i].History, AttemptStatus{a.Number, a.Rung, a.Outcome, a.CostUSD, tokensOf(a.Usage)})

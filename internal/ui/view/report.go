@@ -125,6 +125,9 @@ func Report(r *state.Run, o ReportOptions) string {
 func (md *report) facts(r *state.Run) {
 	source, settings := r.Start.Source, r.Start.Settings
 	command := "ralph-fanout " + source.Command
+	if source.ErrorsFrom != "" {
+		command += " --errors-from " + placeholder.Quote(source.ErrorsFrom)
+	}
 	for _, arg := range append([]string{source.Path}, source.Patterns...) {
 		if arg != "" {
 			command += " " + placeholder.Quote(arg)
@@ -140,6 +143,9 @@ func (md *report) facts(r *state.Run) {
 			md.add("- %s: %s\n", fact[0], md.line(fact[1]))
 		}
 	}
+	for _, f := range Findings(r) {
+		md.add("- Findings of %s\n", f.describe(md.line))
+	}
 	md.add("- Attempts: %d\n", r.Keys)
 	if spent := Spent(r.Usage); spent != "" {
 		md.add("- Cost: %s\n", spent)
@@ -153,7 +159,7 @@ func (md *report) gates(r *state.Run) {
 		settings = maps.Clone(settings)
 		settings["gate"] = strings.Join(r.Found, "; ")
 	}
-	for _, gate := range [][2]string{{"done-when", "Proof of each unit"}, {"gate", "On each unit, and again as merged"}, {"merge-gate", "On the merged result"}} {
+	for _, gate := range [][2]string{{"done-when", "Proof of each unit"}, {"errors-from", "No findings in a unit's files"}, {"gate", "On each unit, and again as merged"}, {"merge-gate", "On the merged result"}} {
 		if commands := settings[gate[0]]; commands != "" && commands != "none" {
 			md.add("- %s: %s\n", gate[1], code(text.Head(text.Line(md.scrub(commands)), 2000)))
 			none = false
@@ -208,6 +214,8 @@ func Title(r *state.Run, o ReportOptions) string {
 		if title = cmp.Or(landed[0].Title, landed[0].ID); len(landed) > 1 {
 			title = fmt.Sprintf("%s: %s", r.Branch[strings.LastIndexByte(r.Branch, '/')+1:], text.Count(len(landed), "story"))
 		}
+	} else if command := r.Start.Source.ErrorsFrom; command != "" {
+		title = "Fix the findings of " + command
 	} else if title == "" || strings.Contains(title, "{") { // a placeholder says nothing here
 		title = "Migrate " + cmp.Or(strings.Join(r.Start.Source.Patterns, " "), text.Count(len(landed), "unit"))
 	}
