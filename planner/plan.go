@@ -17,6 +17,8 @@ type Unit struct {
 	DependsOn []string
 	// After is like DependsOn, for an order that the source implies and does not declare.
 	After []string
+	// Follows lists the units and links that must have ended, well or not, before this one starts.
+	Follows []string
 	// Priority breaks ties between ready units; lower goes first.
 	Priority int
 
@@ -34,9 +36,17 @@ type Unit struct {
 	Done bool
 }
 
+// A Link lets many units follow many without an entry for each pair. It has ended when all that it follows has.
+type Link struct {
+	// ID is no unit's.
+	ID      string
+	Follows []string
+}
+
 // A Plan is the work of one run, in plan order.
 type Plan struct {
 	Units []Unit
+	Links []Link
 	// Project, Description, Branch and Gates are what a PRD says of itself.
 	Project, Description, Branch string
 	Gates                        []string

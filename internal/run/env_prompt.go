@@ -48,6 +48,12 @@ func (h *host) PromptParts(s *setup.Setup, u *state.Unit, request worker.Request
 	parts.Red = slices.DeleteFunc(slices.Clone(red), func(f worker.Failure) bool { return h.run.Green[f.Gate] })
 	switch u.Kind {
 	case state.Files:
+		if !readsPrompt(s, u, request) {
+			break
+		}
+		if parts.Related, err = h.related(context.Background(), s, u, request.Base); err != nil {
+			warning = "a prompt says nothing of its unit's imports: " + err.Error()
+		}
 	case state.Story:
 		parts.Story = &prompt.Story{Project: s.Plan.Project, Description: s.Plan.Description, Text: s.Unit(u.ID).Task}
 		for _, need := range u.Needs() {
@@ -110,11 +116,14 @@ func (h *host) learnings(logged []ralph.Learning) (all []prompt.Learning) {
 	return all
 }
 
+// readsPrompt is true of a model. A command for which the user wrote a prompt may well read it too.
+func readsPrompt(s *setup.Setup, u *state.Unit, request worker.Request) bool {
+	return request.Agent.IsModel() || u.Role() == state.ByAgent && s.Prompt.From != ""
+}
+
 // workedExamples come from the units that have landed since the canary was armed, once it has passed.
 func (h *host) workedExamples(s *setup.Setup, u *state.Unit, request worker.Request) ([]prompt.Example, error) {
-	// A command for which the user wrote a prompt may well read it.
-	read := request.Agent.IsModel() || u.Role() == state.ByAgent && s.Prompt.From != ""
-	if !read || !s.SameTask || u.Kind != state.Files || h.run.Canary.Landed < s.Settings.Canary {
+	if !readsPrompt(s, u, request) || !s.SameTask || u.Kind != state.Files || h.run.Canary.Landed < s.Settings.Canary {
 		return nil, nil
 	}
 	var landed []prompt.Landed

@@ -60,7 +60,7 @@ func (s *Session) Shape() sched.Shape {
 	left := slices.DeleteFunc(slices.Clone(s.Setup.Plan.Units), func(u planner.Unit) bool {
 		return s.Run.Unit(u.ID).State.Done() || s.Run.Unit(u.ID).Excluded()
 	})
-	return sched.Forecast(left, s.Setup.Settings.Jobs)
+	return sched.Forecast(left, s.Setup.Settings.Jobs, s.Setup.Plan.Links...)
 }
 
 func (s *Session) policy() sched.Policy {
@@ -101,9 +101,10 @@ func (s *Session) classify(m *state.Move) {
 
 // recordPlan journals the set-up's plan, if that is a change.
 func (s *Session) recordPlan(base string) {
-	specs := s.Setup.Specs()
-	if base != s.Run.Base || !maps.Equal(s.Setup.Plan.Findings, s.Run.BaseFindings) || !slices.EqualFunc(specs, s.Run.Units, func(spec state.Spec, u *state.Unit) bool { return reflect.DeepEqual(spec, u.Spec) }) {
-		s.record(state.Event{Plan: &state.Plan{Base: base, Units: specs, Findings: s.Setup.Plan.Findings}})
+	specs, links := s.Setup.Specs(), s.Setup.Links()
+	if base != s.Run.Base || !reflect.DeepEqual(links, s.Run.Links) ||
+		!maps.Equal(s.Setup.Plan.Findings, s.Run.BaseFindings) || !slices.EqualFunc(specs, s.Run.Units, func(spec state.Spec, u *state.Unit) bool { return reflect.DeepEqual(spec, u.Spec) }) {
+		s.record(state.Event{Plan: &state.Plan{Base: base, Units: specs, Links: links, Findings: s.Setup.Plan.Findings}})
 	}
 }
 

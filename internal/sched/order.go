@@ -12,7 +12,7 @@ import (
 // Ranks returns each unit's place in the order of starting: the longest
 // remaining chain first, then priority, then plan order. The units have no cycle.
 func Ranks(units []planner.Unit) []int {
-	chains := chainLengths(units)
+	chains := chainLengths(dependentsOf(units, needsOf), len(units))
 	order := make([]int, len(units))
 	for i := range order {
 		order[i] = i
@@ -27,35 +27,38 @@ func Ranks(units []planner.Unit) []int {
 	return ranks
 }
 
-// chainLengths returns, for each unit, the length of the longest chain that starts with it.
-func chainLengths(units []planner.Unit) []int {
-	dependents, chains := dependentsOf(units), make([]int, len(units))
+// chainLengths returns, for each node, how many units are in the longest chain that starts with it. The nodes after units are links.
+func chainLengths(dependents [][]int, units int) []int {
+	chains, known := make([]int, len(dependents)), make([]bool, len(dependents))
 	var chain func(i int) int
 	chain = func(i int) int {
-		if chains[i] == 0 {
-			longest := 0
+		if !known[i] {
 			for _, d := range dependents[i] {
-				longest = max(longest, chain(d))
+				chains[i] = max(chains[i], chain(d))
 			}
-			chains[i] = longest + 1
+			if known[i] = true; i < units {
+				chains[i]++
+			}
 		}
 		return chains[i]
 	}
-	for i := range units {
+	for i := range dependents {
 		chain(i)
 	}
 	return chains
 }
 
+func needsOf(u planner.Unit) []string { return slices.Concat(u.DependsOn, u.After) }
+
 // dependentsOf returns, for each unit, the indexes of those that wait for it.
-func dependentsOf(units []planner.Unit) [][]int {
+func dependentsOf(units []planner.Unit, waitsFor func(planner.Unit) []string) [][]int {
 	index := make(map[string]int, len(units))
 	for i, u := range units {
 		index[u.ID] = i
 	}
 	dependents := make([][]int, len(units))
 	for i, u := range units {
-		for _, id := range slices.Concat(u.DependsOn, u.After) {
+		for _, id := range waitsFor(u) {
 			if need, ok := index[id]; ok {
 				dependents[need] = append(dependents[need], i)
 			}
@@ -70,7 +73,11 @@ const outlier = 8
 // LongestFirst gives priority, after the canaries, to the few units of a migration
 // that will take far longer than the rest, so that the run does not end with one
 // worker on one of them. Time taken in earlier attempts is the best hint, and size the next.
+// A plan that is in the order of its imports stays so.
 func LongestFirst(units []planner.Unit, r *state.Run, canaries int) {
+	if slices.ContainsFunc(units, func(u planner.Unit) bool { return len(u.Follows) > 0 }) {
+		return
+	}
 	const longFile, longAttempt = 16 << 10, time.Minute
 	sizes, times := make([]int64, len(units)), make([]time.Duration, len(units))
 	for i, u := range units {

@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/ralph-fanout/ralph-fanout/planner"
@@ -17,42 +18,58 @@ type Shape struct {
 
 // Forecast schedules units of equal length on so many workers. Edges to units
 // that are not among them count as met.
-func Forecast(units []planner.Unit, jobs int) Shape {
+func Forecast(units []planner.Unit, jobs int, links ...planner.Link) Shape {
 	shape := Shape{Units: len(units), SpeedUp: 1}
 	if len(units) == 0 {
 		return shape
 	}
-	dependents, ranks := dependentsOf(units), Ranks(units)
-	byRank, waiting := make([]int, len(units)), make([]int, len(units))
-	for i := range units {
+	// The links are the nodes after the units. They take no time, and no worker.
+	nodes, ranks := slices.Clone(units), Ranks(units)
+	for _, link := range links {
+		nodes, ranks = append(nodes, planner.Unit{ID: link.ID, Follows: link.Follows}), append(ranks, len(nodes))
+	}
+	dependents := dependentsOf(nodes, func(u planner.Unit) []string { return slices.Concat(needsOf(u), u.Follows) })
+	byRank, waiting := make([]int, len(nodes)), make([]int, len(nodes))
+	for i := range nodes {
 		byRank[ranks[i]] = i
 		for _, d := range dependents[i] {
 			waiting[d]++
 		}
 	}
-	for i := byRank[0]; ; i = slices.MinFunc(dependents[i], func(a, b int) int { return ranks[a] - ranks[b] }) {
-		if shape.Chain = append(shape.Chain, units[i].ID); len(dependents[i]) == 0 {
-			break
+	chains := chainLengths(dependents, len(units))
+	for next := byRank; len(next) > 0; {
+		i := slices.MinFunc(next, func(a, b int) int { return cmp.Or(chains[b]-chains[a], ranks[a]-ranks[b]) })
+		if next = dependents[i]; i < len(units) {
+			shape.Chain = append(shape.Chain, units[i].ID)
 		}
 	}
 
 	var ready []int // ranks, in order
-	for rank, i := range byRank {
-		if waiting[i] == 0 {
-			ready = append(ready, rank)
+	var end func(i int)
+	release := func(i int) {
+		if i >= len(units) {
+			end(i)
+		} else {
+			at, _ := slices.BinarySearch(ready, ranks[i])
+			ready = slices.Insert(ready, at, ranks[i])
 		}
+	}
+	end = func(i int) {
+		for _, d := range dependents[i] {
+			if waiting[d]--; waiting[d] == 0 {
+				release(d)
+			}
+		}
+	}
+	for _, i := range slices.DeleteFunc(slices.Clone(byRank), func(i int) bool { return waiting[i] > 0 }) {
+		release(i)
 	}
 	rounds := 0
 	for ; len(ready) > 0; rounds++ {
 		round := slices.Clone(ready[:min(jobs, len(ready))])
 		ready = ready[len(round):]
 		for _, rank := range round {
-			for _, d := range dependents[byRank[rank]] {
-				if waiting[d]--; waiting[d] == 0 {
-					at, _ := slices.BinarySearch(ready, ranks[d])
-					ready = slices.Insert(ready, at, ranks[d])
-				}
-			}
+			end(byRank[rank])
 		}
 	}
 	shape.SpeedUp = float64(len(units)) / float64(rounds)

@@ -93,8 +93,9 @@ func (s *Setup) Unit(id string) *planner.Unit { return s.units[id] }
 func (s *Setup) Specs() []state.Spec {
 	ranks := sched.Ranks(s.Plan.Units)
 	specs := make([]state.Spec, len(ranks))
+	follows, _ := s.follows()
 	for i, u := range s.Plan.Units {
-		specs[i] = state.Spec{ID: u.ID, Kind: s.Source.Kind(u), Files: u.Files, After: u.After, Title: u.Title, TaskHash: u.Wording, Criteria: len(u.Criteria), Rank: ranks[i]}
+		specs[i] = state.Spec{ID: u.ID, Kind: s.Source.Kind(u), Files: u.Files, After: u.After, Follows: follows[i], Title: u.Title, TaskHash: u.Wording, Criteria: len(u.Criteria), Rank: ranks[i]}
 		if len(u.DependsOn) > 0 { // an empty list comes back from the journal as nil
 			specs[i].DependsOn = u.DependsOn
 		}

@@ -19,6 +19,9 @@ const (
 	maxListed    = 1_000_000
 )
 
+// mostUnits is the largest plan that the planner makes.
+const mostUnits = 100_000
+
 // A migration is the source whose units are files, with perhaps a step before them and one after.
 type migration struct {
 	fixed
@@ -28,13 +31,14 @@ type migration struct {
 	grepFrom string
 	// store has the runs that are begun already.
 	store state.Store
+	order *ordering
 }
 
 func (o Options) openMigration(spec state.Source, begins bool) (m migration, err error) {
 	if begins {
 		err = o.selectFiles(&spec)
 	}
-	m = migration{fixed: fixed{spec}, store: o.Store, before: spec.Before, after: spec.After, glob: planner.GlobOptions{Repo: o.Root, Dir: spec.Dir, Patterns: spec.Patterns,
+	m = migration{fixed: fixed{spec}, store: o.Store, order: o.ordering(begins), before: spec.Before, after: spec.After, glob: planner.GlobOptions{Repo: o.Root, Dir: spec.Dir, Patterns: spec.Patterns,
 		Files: spec.Files, Exclude: spec.Exclude, Grep: spec.Grep, GroupBy: spec.GroupBy, Batch: spec.Batch, Limit: spec.Limit}}
 	m.glob.Precautions = o.Settings.Origin("exclude") != "--exclude"
 	if origin := o.Settings.Origin("grep"); o.Settings.Grep != "" && origin != "--grep" {
@@ -65,19 +69,13 @@ func (migration) Kind(u planner.Unit) state.Kind {
 }
 
 func (m migration) Plan(ctx context.Context, run *state.Run, base string) (planner.Plan, error) {
-	o, files := m.glob, 0
+	o, limit := m.glob, m.glob.Limit
 	o.Base = base
-	// A smaller --limit than before drops only the units that never started.
-	for _, u := range run.Units {
-		if u.Kind == state.Files {
-			files++
-			if o.Limit > 0 && len(u.History) > 0 {
-				o.Limit = max(o.Limit, files)
-			}
-		}
-	}
-	limit := o.Limit
-	if limit > 0 && m.after != "" {
+	switch {
+	case limit == 0:
+	case m.order.by != "" || slices.ContainsFunc(run.Units, started):
+		o.Limit = mostUnits // which units stay does not go by their paths alone
+	case m.after != "":
 		o.Limit++ // to see whether any is left out
 	}
 	plan, err := planner.Glob(ctx, o)
@@ -86,8 +84,15 @@ func (m migration) Plan(ctx context.Context, run *state.Run, base string) (plann
 	} else if err != nil {
 		return plan, err
 	}
-	if limit > 0 && len(plan.Units) > limit {
-		plan.Units, m.after = plan.Units[:limit], ""
+	if plan, err = m.inOrder(ctx, plan, run, base); err != nil {
+		return plan, err
+	}
+	all := len(plan.Units)
+	if limit > 0 {
+		plan.Units = firstUnits(plan.Units, limit, run)
+	}
+	if len(plan.Units) < all && m.after != "" {
+		m.after = ""
 		plan.Warnings = append(plan.Warnings, "--limit leaves files out, so the --after task waits for a run of them all")
 	}
 	return m.addSteps(plan)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/deps/imports"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/internal/tasks/prd"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
@@ -55,6 +56,10 @@ func (p *prdSource) Spec() state.Source { return p.spec }
 func (p *prdSource) Supersedes(run *state.Run) bool { return supersedes(p.last, run) }
 
 func (p *prdSource) Recover() { prd.Sweep(p.file()) }
+
+func (*prdSource) Imports(context.Context, planner.Plan, string) (*imports.Graph, error) {
+	return nil, nil
+}
 
 func (p *prdSource) file() string { return filepath.Join(p.root, p.spec.Path) }
 

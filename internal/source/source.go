@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/deps/imports"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/internal/tasks/ralph"
@@ -29,6 +30,8 @@ type Source interface {
 	Name() (slug, branch string)
 	Plan(ctx context.Context, run *state.Run, base string) (planner.Plan, error)
 	Kind(u planner.Unit) state.Kind
+	// Imports returns the graph around the files of plan at base, or nil if its units are not files.
+	Imports(ctx context.Context, plan planner.Plan, base string) (*imports.Graph, error)
 	// Supersedes reports whether the source has moved on from run to the next piece of work.
 	Supersedes(run *state.Run) bool
 	// Changed reports, cheaply, whether Plan might now answer differently.
@@ -116,6 +119,8 @@ func (fixed) Follow(*state.Run) (time.Duration, error) { return 0, nil }
 func (fixed) Plan(context.Context, *state.Run, string) (planner.Plan, error) {
 	return planner.Plan{}, nil
 }
+
+func (fixed) Imports(context.Context, planner.Plan, string) (*imports.Graph, error) { return nil, nil }
 
 // fromRoot names a file, given from the current folder, from the repository's root.
 func (o Options) fromRoot(path string) string {

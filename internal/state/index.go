@@ -13,6 +13,7 @@ func (r *Run) replan(p Plan) {
 	maps.Copy(r.former, r.byID)
 	r.Base, r.Units = p.Base, make([]*Unit, len(p.Units))
 	r.byID, r.byRank = make(map[string]*Unit, len(p.Units)), make([]*Unit, len(p.Units))
+	r.Links, r.byFile = p.Links, make(map[string]*Unit, len(p.Units))
 	for i, spec := range p.Units {
 		u := r.former[spec.ID]
 		delete(r.former, spec.ID)
@@ -21,6 +22,11 @@ func (r *Run) replan(p Plan) {
 		}
 		u.Spec, u.needs, u.dependents = spec, nil, nil
 		r.Units[i], r.byID[u.ID], r.byRank[spec.Rank] = u, u, u
+		if u.Kind == Files {
+			for _, file := range u.Files {
+				r.byFile[file] = u
+			}
+		}
 	}
 	for _, u := range r.Units {
 		for _, id := range slices.Concat(u.DependsOn, u.After) {
@@ -57,6 +63,7 @@ func (r *Run) reindex() {
 		}
 		r.count(u, 1)
 	}
+	r.reorder()
 	for _, u := range r.Units {
 		r.updateBlocked(u)
 	}
@@ -83,7 +90,7 @@ func (r *Run) count(u *Unit, n int) {
 
 // enter is the only place where a unit's state changes.
 func (r *Run) enter(u *Unit, to UnitState, reason string, cause Cause, begun bool) {
-	from := u.State
+	from, held := u.State, u.holdsUp()
 	if list := r.listOf(u); list != nil {
 		*list = without(*list, u)
 	}
@@ -99,6 +106,7 @@ func (r *Run) enter(u *Unit, to UnitState, reason string, cause Cause, begun boo
 	if from != to {
 		r.changes = append(r.changes, Change{Unit: u, State: to, Reason: reason, Cause: cause})
 	}
+	r.countAhead(u.node, u.holdsUp()-held)
 	for _, d := range u.dependents {
 		d.countNeed(from, -1)
 		d.countNeed(to, 1)
@@ -134,7 +142,7 @@ func without(list []*Unit, u *Unit) []*Unit {
 
 // updateBlocked brings a waiting unit in line with its dependencies.
 func (r *Run) updateBlocked(u *Unit) {
-	r.next.SetTo(uint(u.Rank), u.State == Pending && !u.excluded && u.waiting == u.landing)
+	r.updateNext(u)
 	switch {
 	case u.State == Blocked && u.stuck == 0:
 		u.BlockedBy = nil

@@ -113,6 +113,9 @@ func (e Event) check(run *Run) error {
 			}
 			ranks[u.Rank], ids[u.ID] = true, true
 		}
+		if !e.Plan.followsInRange() {
+			return damaged(errors.New("its order names a unit that the plan lacks"))
+		}
 	}
 	if e.Move != nil && (e.Move.To == Blocked || e.Move.To == Running || !slices.Contains(UnitStates, e.Move.To)) {
 		return damaged(fmt.Errorf("no record may make a unit %s", e.Move.To))

@@ -5,6 +5,7 @@ type Plan struct {
 	// Base is the commit that the run began on.
 	Base  string `json:"base"`
 	Units []Spec `json:"units"`
+	Links []Link `json:"links,omitempty"`
 	// Findings are those of a burn-down at Base, by file.
 	Findings map[string]int `json:"findings,omitempty"`
 }
@@ -31,7 +32,10 @@ type Spec struct {
 	DependsOn []string `json:"depends_on,omitempty"`
 	// After are dependencies that the source implies and does not declare.
 	After []string `json:"after,omitempty"`
-	Title string   `json:"title,omitempty"`
+	// Follows must have ended, well or not, before it starts. They are many, so they are
+	// numbers: places in the plan's units, which go on into its links.
+	Follows []int  `json:"follows,omitempty"`
+	Title   string `json:"title,omitempty"`
 	// TaskHash is a digest of the unit's own task.
 	TaskHash string `json:"wording,omitempty"`
 	// Criteria counts its acceptance criteria.

@@ -29,6 +29,7 @@ type Run struct {
 
 	// Units are in plan order.
 	Units []*Unit
+	Links []Link
 	// Running, Queue and Reserving are oldest first. Resuming are the pending units that have begun.
 	Running, Queue, Reserving, Resuming []*Unit
 	// Keys counts the attempts that were ever begun.
@@ -84,7 +85,7 @@ type Run struct {
 
 	// Indexes.
 
-	byID map[string]*Unit
+	byID, byFile map[string]*Unit
 	// former are the units that have left the plan, and may come back.
 	former  map[string]*Unit
 	byRank  []*Unit
@@ -112,6 +113,9 @@ func New() *Run {
 
 // Unit returns the unit with this id, or nil.
 func (r *Run) Unit(id string) *Unit { return r.byID[id] }
+
+// UnitOf returns the unit that is to migrate a file, or nil.
+func (r *Run) UnitOf(file string) *Unit { return r.byFile[file] }
 
 // Former are the units that have left the plan, in no order.
 func (r *Run) Former() iter.Seq[*Unit] { return maps.Values(r.former) }

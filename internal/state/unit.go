@@ -94,6 +94,7 @@ type Unit struct {
 	BlockedBy *Unit
 
 	needs, dependents []*Unit
+	node              *node
 	// These count its dependencies that are not done, that are queued, and that are stuck.
 	waiting, landing, stuck int
 	// excluded units are outside the Start's Only.
@@ -173,4 +174,4 @@ func (u *Unit) Rung() string {
 func (u *Unit) Excluded() bool { return u.excluded }
 
 // Ready reports whether u may start now.
-func (u *Unit) Ready() bool { return u.State == Pending && u.waiting == 0 && !u.excluded }
+func (u *Unit) Ready() bool { return u.State == Pending && u.waiting == 0 && !u.excluded && u.inTurn() }

@@ -20,6 +20,7 @@ type Parts struct {
 	Cached   bool
 	Unit     string
 	Files    []string
+	Related  Related
 	// Story, Loop or Step is set for a unit that is not files to migrate.
 	Story *Story
 	Loop  *Loop
@@ -115,6 +116,7 @@ func Build(p Parts) (whole, shared string) {
 	}
 	all.section("Rules", bullets(p.rules()))
 	all.section("Codebase patterns", bullets(first(p.Patterns)))
+	own.section("Related files", p.Related.write())
 	own.section("Worked examples", writeExamples(p.Examples))
 	own.section("Learnings so far", standing(p.Learnings))
 	own.section("The previous attempt", p.previous())

@@ -83,10 +83,12 @@ func (l *Layer) Add(key string, value any) {
 }
 
 func (l *Layer) put(f field, values []string, dir string) {
-	if _, isPath := f.Tag.Lookup("path"); isPath {
+	if words, isPath := f.Tag.Lookup("path"); isPath {
 		values = slices.Clone(values)
 		for i, value := range values {
-			values[i] = absolute(value, dir)
+			if !slices.Contains(strings.Split(words, ","), value) {
+				values[i] = absolute(value, dir)
+			}
 		}
 	}
 	if l.Values == nil {

@@ -7,7 +7,8 @@ import "time"
 
 // Settings are everything that a user can set. The tag "name" is the flag and
 // the key. Of the settings that share a "rival" tag, only those of the highest
-// layer count. A "path" is relative to the current folder, or in the file to the root.
+// layer count. A "path" is relative to the current folder, or in the file to the root,
+// unless it is one of the words in that tag.
 //
 // A run names a setting with show:"always" at its start, if it is set. One with show:"never" is
 // left out of the list of settings, or has a line of its own there.
@@ -32,6 +33,7 @@ type Selection struct {
 	GroupBy    string   `name:"group-by" group:"Files" oneof:"dir" placeholder:"dir" help:"One unit per folder."`
 	Batch      int      `name:"batch" group:"Files" min:"1" max:"1000" placeholder:"N" help:"Files per unit."`
 	Limit      int      `name:"limit" group:"Files" min:"0" placeholder:"N" help:"Only the first N units."`
+	Order      string   `name:"order" show:"always" group:"Files" path:"imports,none" placeholder:"imports|FILE" help:"Start a file once those that it imports have ended. FILE is a graph from madge or ruff; none turns it off."`
 
 	Before string `name:"before" group:"First and last step" path:"" placeholder:"TASK.md" help:"A task that lands before any file is migrated."`
 	After  string `name:"after" group:"First and last step" path:"" placeholder:"TASK.md" help:"A task that runs once every file is done."`

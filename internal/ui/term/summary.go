@@ -131,7 +131,7 @@ func Plan(out *os.File, r *state.Run, shape sched.Shape, jobs int) {
 		if u.Title != "" {
 			lines.WriteString("  " + text.Head(text.Line(u.Title), 70))
 		}
-		if needs := slices.Concat(u.DependsOn, u.After); len(needs) > 0 {
+		if needs := slices.Concat(u.DependsOn, u.After, r.Named(u.Follows)); len(needs) > 0 {
 			lines.WriteString("  <- " + text.List(needs))
 		}
 		if len(u.Files) > 1 {

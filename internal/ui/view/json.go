@@ -48,6 +48,7 @@ type UnitStatus struct {
 	State     state.UnitState `json:"state"`
 	Files     []string        `json:"files,omitempty"`
 	DependsOn []string        `json:"depends_on"`
+	Follows   []string        `json:"follows,omitempty"`
 	Attempts  int             `json:"attempts"`
 	Reason    string          `json:"reason"`
 	Commit    string          `json:"commit"`
@@ -101,7 +102,7 @@ func NewStatus(r *state.Run, live Live) Status {
 	numbers := CauseNumbers(causes)
 	for i, u := range r.Units {
 		usage := u.Usage()
-		s.Units[i] = UnitStatus{ID: u.ID, Title: u.Title, State: u.State, Files: u.Files, DependsOn: append([]string{}, u.DependsOn...),
+		s.Units[i] = UnitStatus{ID: u.ID, Title: u.Title, State: u.State, Files: u.Files, DependsOn: append([]string{}, u.DependsOn...), Follows: r.Named(u.Follows),
 			Attempts: u.Attempts, Reason: u.Reason, Commit: u.Commit, CostUSD: usage.CostUSD, tokens: tokensOf(usage), Rung: u.Rung(), Machine: live.Machine(u), Cause: numbers[u], Hint: u.Hint}
 		s.Units[i].Findings = unitFindings(r, u)
 		for _, a := range u.History {
