@@ -164,15 +164,14 @@ func (a *attempt) prepare(ctx context.Context) error {
 
 func (a *attempt) alreadyDone(ctx context.Context) (bool, error) {
 	r := a.request
-	if !r.SkipIfDone || a.work != r.Base || len(a.ownFindings()) > 0 {
+	switch {
+	case !r.SkipIfDone || len(a.ownFindings()) > 0:
 		return false, nil
-	}
-	if r.Checks.DoneWhen == "" {
-		if r.Checks.burndown() == nil {
-			return false, nil
-		}
+	case r.Checks.DoneWhen == "" && r.Checks.burndown() != nil:
 		a.result.Failure.Reason = "it has no findings left"
 		return true, nil
+	case r.Checks.DoneWhen == "" || a.work != r.Base:
+		return false, nil
 	}
 	if err := a.tryDoneWhen(ctx); err != nil || a.notDone == nil {
 		return err == nil, err

@@ -19,7 +19,8 @@ type Ratchet struct {
 
 	// The rest applies only to a Command without placeholders.
 
-	// Clean are files, as the base names them, that must have no findings at all.
+	// Clean are files, as the base names them, that must have no findings at all. With any, Request.SkipIfDone skips
+	// a unit whose base has none there, the prompt lists those that it has, and a guard refuses suppressions.
 	Clean []string `json:"clean,omitempty"`
 	// Tolerated are files that may have new findings, unless the work changes them.
 	Tolerated []string `json:"tolerated,omitempty"`

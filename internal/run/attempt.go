@@ -140,7 +140,7 @@ func (l *loop) ended(key string, result worker.Result, err error) {
 			text.Name(u.ID), text.Line(strings.Join(result.Found, "; "))))
 	}
 	l.record(e)
-	l.move(sched.Regained(l.Run, u)...)
+	l.followFindings(u)
 }
 
 // signed gives a failure what tells it from other errors.

@@ -17,10 +17,7 @@ func (s *Session) request(u *state.Unit, ahead ...*state.Unit) worker.Request {
 	return request
 }
 
-// reopenRegained sends back, once for each tip, the units that have findings again.
-func (l *loop) reopenRegained() {
-	if l.regainedAt != l.Run.Tip {
-		l.regainedAt = l.Run.Tip
-		l.move(sched.Regained(l.Run, l.Run.Units...)...)
-	}
+// followFindings moves the units of a burn-down that have ended as their findings on the tip demand.
+func (l *loop) followFindings(units ...*state.Unit) {
+	l.move(sched.FollowFindings(l.Run, l.Setup.Settings.DoneWhen != "", units...)...)
 }

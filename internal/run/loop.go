@@ -36,8 +36,8 @@ type loop struct {
 	limiter *sched.StartLimiter
 	// orders are `land` and `skip`, still to be carried out.
 	orders []state.Order
-	// regainedAt is the latest tip on which units that had nothing to fix were looked at again.
-	regainedAt string
+	// followed is the latest tip with whose findings all units were compared.
+	followed string
 	// refusal is a fault of the set-up that showed before any agent had started.
 	refusal error
 	live    view.Live
@@ -140,7 +140,10 @@ func (l *loop) step() *state.Stop {
 		}
 	}
 	l.obey()
-	l.reopenRegained()
+	if l.followed != l.Run.Tip {
+		l.followed = l.Run.Tip
+		l.followFindings(l.Run.Units...)
+	}
 	d := l.decide()
 	// The branch is made only once there is work for it, so that a run which is
 	// refused at its baseline leaves none stuck at the commit that failed.

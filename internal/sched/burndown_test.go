@@ -9,7 +9,7 @@ import (
 
 // burndownRun has a unit in each state, named after it, whose attempt began on the base.
 func burndownRun() *state.Run {
-	r, plan := state.New(), state.Plan{Base: "base"}
+	r, plan := state.New(), state.Plan{Base: "base", Findings: map[string]int{}}
 	for i, s := range state.UnitStates {
 		plan.Units = append(plan.Units, state.Spec{ID: string(s), Files: []string{string(s)}, Rank: i})
 	}
@@ -39,14 +39,39 @@ func TestTolerated(t *testing.T) {
 	}
 }
 
-func TestRegained(t *testing.T) {
+func TestFollowFindings(t *testing.T) {
 	r := burndownRun()
-	r.Apply(state.Event{Findings: []state.FindingCounts{{Command: "lint", Files: map[string]int{"skipped": 2, "failed": 3, "abandoned": 1, "": 1}}}})
-	if moves := Regained(r, r.Units...); len(moves) > 0 {
-		t.Errorf("on the commit where they ended, got %+v", moves)
+	r.Apply(state.Event{Findings: []state.FindingCounts{{Command: "lint", Files: map[string]int{"skipped": 2, "blocked": 3, "abandoned": 1, "": 1}}}})
+	for _, c := range []struct {
+		tip      string
+		doneWhen bool
+		want     []string
+	}{
+		{"base", false, nil},
+		{"next", false, []string{"skipped is pending", "failed is skipped"}},
+		{"next", true, []string{"skipped is pending"}},
+	} {
+		r.Apply(state.Event{Tip: c.tip})
+		var got []string
+		for _, m := range FollowFindings(r, c.doneWhen, r.Units...) {
+			got = append(got, m.Unit+" is "+string(m.To))
+		}
+		if !slices.Equal(got, c.want) {
+			t.Errorf("%+v: got %q", c, got)
+		}
 	}
-	r.Apply(state.Event{Tip: "next"})
-	if moves := Regained(r, r.Units...); len(moves) != 1 || moves[0].Unit != "skipped" || moves[0].To != state.Pending {
-		t.Errorf("got %+v, want only the skipped unit to be pending", moves)
+}
+
+func TestBurndownAwaitsLanding(t *testing.T) {
+	for _, c := range []struct {
+		jobs    int
+		changed string
+		want    bool
+	}{{4, "other", false}, {4, "pending", true}, {1, "other", true}} {
+		r := burndownRun()
+		r.Unit("queued").Paths = []string{"queued", c.changed}
+		if got := awaitsLanding(r, Policy{Jobs: c.jobs}, r.Unit("pending")); got != c.want {
+			t.Errorf("%+v: got %v", c, got)
+		}
 	}
 }

@@ -21,7 +21,7 @@ func starts(r *state.Run, p Policy, w World, pausing bool) []*state.Unit {
 	var picked []*state.Unit
 	take := func(u *state.Unit) {
 		// Queued units may be waiting for a holder, so it cannot wait for them.
-		if overlaps(u, r.Running, picked) || len(u.Reserved) == 0 && overlaps(u, r.Queue) {
+		if overlaps(u, r.Running, picked) || len(u.Reserved) == 0 && (overlaps(u, r.Queue) || awaitsLanding(r, p, u)) {
 			return
 		}
 		picked = append(picked, u)
