@@ -54,6 +54,8 @@ type comparer struct {
 	// first puts its runs on the base ahead of other gates that wait.
 	first bool
 	rules []Ratchet
+	// audits says that the base itself is judged, by what was found there before, even by an earlier process.
+	audits bool
 
 	base, baseTree string
 	// found are the base's findings, by the command that ran there.
@@ -76,6 +78,9 @@ func (c *comparer) readBase(ctx context.Context, base string, gates []Gate) (mov
 	}
 	for _, g := range gates {
 		command := gate.Gate(g).OnBase()
+		if c.audits {
+			c.found[command] = c.local.findings.get(command, c.baseTree)
+		}
 		if c.found[command] != nil {
 			continue
 		}
@@ -109,6 +114,7 @@ func (c *comparer) prepare(ctx context.Context, r GateRequest) (commit string, c
 	if commit, err = c.local.repo.Resolve(ctx, r.Commit); err != nil {
 		return "", nil, err
 	}
+	c.audits = commit == base
 	if _, err := c.readBase(ctx, base, r.Gates); err != nil {
 		return "", nil, err
 	}
@@ -165,9 +171,13 @@ func (c *comparer) comparison(command string, changes []git.Change) gate.Compari
 // A test that a ratchet reports as new may have passed on the base by luck, and a tool that
 // gives nothing may be broken for everybody. So the base is then read again, once for each tree.
 func (c *comparer) run(ctx context.Context, commit string, changes []git.Change, g Gate) (gate.Verdict, error) {
-	v, err := c.runner(commit, changes).Run(ctx, gate.Gate(g))
 	command := gate.Gate(g).OnBase()
-	if err != nil || !g.Ratchet || c.found[command] == nil || commit == c.base || !inDoubt(v) {
+	if found := c.found[command]; found != nil && g.Ratchet && g.BaseCommand == "" && len(changes) == 0 && !c.audits {
+		v := gate.Verdict{Tree: c.baseTree, Gate: gate.Gate(g).ID(), Report: finding.Report{Findings: found.Findings}}
+		return c.comparison(command, nil).Judge(gate.Gate(g), v), nil // it is the base's tree
+	}
+	v, err := c.runner(commit, changes).Run(ctx, gate.Gate(g))
+	if err != nil || !g.Ratchet || c.found[command] == nil || c.audits || !inDoubt(v) {
 		return v, err
 	}
 	found := c.found[command]
@@ -179,6 +189,9 @@ func (c *comparer) run(ctx context.Context, commit string, changes []git.Change,
 			return v, err
 		}
 		again, err := c.runOnBase(ctx, g)
+		if _, unreadable := errors.AsType[*FindingsError](err); unreadable && v.Report.Incomplete == "" {
+			again, err = new(*found), nil // the tool has just worked, so it is not broken
+		}
 		if err := errors.Join(err, c.slot.Checkout(ctx, commit)); err != nil {
 			return v, err
 		}

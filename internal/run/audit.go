@@ -33,17 +33,21 @@ func (l *loop) tipGates() (commands []string, since string) {
 // startAudit runs the trials that sched.Audit asks for, in the merger's turn.
 func (l *loop) startAudit() {
 	commands, since := l.tipGates()
-	gates := asGates(commands)
+	var ratchets []string
 	if sched.AuditedStep(l.Run) == nil {
-		// Each is compared with what the merger found on the same commit.
-		gates = slices.Concat(asRatchets(l.Setup.SharedRatchets()), gates)
+		ratchets = l.Setup.SharedRatchets()
 	}
 	tip, kept, earlier, timeout := l.Run.Tip, l.Run.Kept, l.Run.Audit, l.Setup.Settings.GateTimeout
 	l.onMerger("auditing", func(ctx context.Context) (func(), error) {
 		commits, err := l.env.Branch.Commits(ctx, since, tip)
 		var first *worker.Failure
 		verdict := sched.Audit(kept, earlier, append([]string{since}, commits...), func(t sched.Trial) bool {
-			if err != nil {
+			gates := asGates(commands)
+			if t.Commit == tip {
+				// A ratchet is compared with what the merger found there, which is not kept for older commits.
+				gates = slices.Concat(asRatchets(ratchets), gates)
+			}
+			if err != nil || t.Commit != tip && slices.Contains(ratchets, first.Gate) {
 				return true // which ends the search
 			}
 			var report worker.GateReport
@@ -60,6 +64,9 @@ func (l *loop) startAudit() {
 		})
 		if err != nil {
 			return nil, err
+		}
+		if first != nil && slices.Contains(ratchets, first.Gate) {
+			verdict.FirstBad = ""
 		}
 		return func() { l.audited(verdict, first) }, nil
 	})

@@ -38,7 +38,7 @@ type Verdict struct {
 	state.Audit
 	// Flaky says that the tip passed at the second try.
 	Flaky bool
-	// FirstBad is the first commit that fails in a new worktree.
+	// FirstBad is the first commit that fails in a new worktree, if that can be told.
 	FirstBad string
 }
 
@@ -111,6 +111,7 @@ func AuditPause(r *state.Run, v Verdict, failure worker.Failure) *state.Stop {
 		lines[0] += ":\n" + text.Indent(finding.Brief(failure.Output, 30, 4000), "    ")
 	}
 	switch i := slices.IndexFunc(r.Units, func(u *state.Unit) bool { return u.Landing == v.FirstBad }); {
+	case v.FirstBad == "":
 	case v.FirstBad == r.Base:
 		lines = append(lines, fmt.Sprintf("It fails there without any unit's work too (%.10s).", r.Base))
 	case i < 0:

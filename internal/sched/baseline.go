@@ -59,26 +59,35 @@ func JudgeBaseline(r *state.Run, p Policy, b Baseline) Judgement {
 		return Judgement{Pause: pause, Remedy: worker.RatchetRemedy}
 	case p.SameTask:
 		return Judgement{Pause: pause, Remedy: "No unit could land. Our worktree holds the commit, its dependencies and what --copy and --setup add.\n" +
-			"If the gate fails in your checkout too, commit a fix, narrow the gate with a placeholder such as {file}, or pass --no-baseline." + RatchetOffer(b.Red...)}
+			"If the gate fails in your checkout too, commit a fix, narrow the gate with a placeholder such as {file}, or pass --no-baseline." + ratchetOffer(b.Red)}
 	// Stories and tasks often start red by design; a gate that has turned red is another matter.
 	case slices.ContainsFunc(failures, func(f worker.Failure) bool { return r.Green[f.Gate] }):
 		return Judgement{Pause: pause}
 	}
-	return Judgement{Warning: pause.Detail + "\nThe agent is told, and its work must make that pass." + RatchetOffer(b.Red...)}
+	return Judgement{Warning: pause.Detail + "\nThe agent is told, and its work must make that pass." + ratchetOffer(b.Red)}
 }
 
-// RatchetOffer is a line that says how to live with red gates, if their errors can be read.
-func RatchetOffer(red ...worker.Failure) string {
+func ratchetOffer(red []worker.Failure) string {
+	if flags := RatchetFlags(red...); flags != "" {
+		return "\nTo accept the errors that are there and refuse only new ones, add " + flags + "."
+	}
+	return ""
+}
+
+// RatchetFlags are the flags that make ratchets of the red gates whose errors can be read.
+func RatchetFlags(red ...worker.Failure) string {
 	var flags []string
 	for _, f := range red {
-		if len(finding.Parse(finding.Output{Text: f.Output, ExitCode: 1, Command: f.Gate}).Findings) > 0 {
-			flags = append(flags, "--ratchet '"+strings.ReplaceAll(text.Line(f.Gate), "'", `'\''`)+"'")
+		switch {
+		case strings.Contains(f.Reason, "` timed out after "):
+		case len(finding.Parse(finding.Output{Text: f.Output, ExitCode: 1, Command: f.Gate}).Findings) == 0:
+		case strings.Contains(f.Reason, "`"+f.Gate+"`"):
+			flags = append(flags, "--ratchet '"+strings.ReplaceAll(f.Gate, "'", `'\''`)+"'")
+		default: // it is long, or holds a secret
+			flags = append(flags, "--ratchet with the gate's command")
 		}
 	}
-	if len(flags) == 0 {
-		return ""
-	}
-	return "\nTo accept the errors that are there and refuse only new ones, add " + strings.Join(flags, " ") + "."
+	return strings.Join(slices.Compact(flags), " ")
 }
 
 // redTip is the pause for gates that fail on the branch itself.

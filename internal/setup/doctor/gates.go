@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/sched"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 	"github.com/ralph-fanout/ralph-fanout/internal/text/placeholder"
@@ -38,18 +39,22 @@ func (e *exam) checkGates(ctx context.Context, pool *worktree.Pool) error {
 	}
 	defer local.Close()
 
-	if len(e.Gates.Commands) == 0 && e.faults.Gates == nil && e.Gates.From != "" {
+	ratchets, err := e.checkRatchets(ctx, local)
+	if err != nil {
+		return err
+	}
+	if len(e.Gates.Commands)+len(e.Ratchets()) == 0 && e.faults.Gates == nil && e.Gates.From != "" {
 		e.add(Finding{Check: unitGate, Status: NotChecked, Detail: "there is none (" + e.Gates.From + ")"})
 	}
 	var gates []worker.Gate
 	var templates []string
-	allPassed := true
+	allPassed := len(ratchets) == len(e.Ratchets())
 	for _, group := range []struct {
 		kind      string
 		templates []string
 	}{{doneWhen, []string{e.Settings.DoneWhen}}, {unitGate, e.Gates.Commands}, {mergeGate, e.Settings.MergeGate}} {
 		for _, template := range group.templates {
-			if template == "" {
+			if template == "" || slices.Contains(e.Ratchets(), template) && group.kind == mergeGate {
 				continue
 			}
 			if g, ok := e.fill(ctx, group.kind, template); ok {
@@ -86,8 +91,8 @@ func (e *exam) checkGates(ctx context.Context, pool *worktree.Pool) error {
 	if len(failed) > 0 {
 		e.explain(ctx, pool, strings.Join(failed, "\n"))
 	}
-	if len(passed) > 0 && !e.Settings.NoBaseline {
-		e.prove(ctx, local, worker.Checks{Gates: passed[unitGate], MergeGates: passed[mergeGate], Timeout: e.Settings.GateTimeout}, allPassed)
+	if len(passed)+len(ratchets) > 0 && !e.Settings.NoBaseline {
+		e.prove(ctx, local, worker.Checks{Ratchets: ratchets, Gates: passed[unitGate], MergeGates: passed[mergeGate], Timeout: e.Settings.GateTimeout}, allPassed)
 	}
 	return nil
 }
@@ -177,5 +182,8 @@ func (e *exam) judge(f *Finding, template string, failure worker.Failure) {
 	default:
 		f.Remedy = "no unit could land. A worktree holds the commit, its dependencies and what --copy and --setup add; " +
 			"if it fails in your checkout too, commit a fix, or name another gate with --gate"
+		if flag := sched.RatchetFlags(failure); flag != "" {
+			f.Remedy += "; to accept the errors that are there and refuse only new ones, add " + flag
+		}
 	}
 }
