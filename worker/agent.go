@@ -44,9 +44,7 @@ func (a *attempt) runAgent(ctx context.Context) error {
 	start := a.work
 	report, output, err := a.invokeAgent(ctx, StageAgent, options)
 	a.worktreeLimiter.setStage(a.admission, StagePrepare, 0) // the snapshot computes, so another worktree would not help
-	if a.check != nil {
-		a.check.Close()
-	}
+	scriptErr := a.closeCheckScript()
 	if err == nil {
 		a.denied = report.Denied
 		a.result.Learnings = a.learnings(ctx, report.Answer)
@@ -59,7 +57,7 @@ func (a *attempt) runAgent(ctx context.Context) error {
 		err = a.writeCheckpoint()
 	}
 	found := a.changes
-	if err := errors.Join(a.snapshot(ctx), err); err != nil {
+	if err := errors.Join(a.snapshot(ctx), err, scriptErr); err != nil {
 		return err
 	}
 	a.noEdits = slices.Equal(found, a.changes)

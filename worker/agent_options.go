@@ -92,6 +92,7 @@ func (a *attempt) installCheckScript(options *agent.Options) (err error) {
 	spec := check.Spec{Worktree: a.slot.Dir(), Base: r.Base, Unit: a.unit(r), Fix: r.Checks.Fix, Gates: r.Checks.commands(),
 		Inherited: internalGates(r.Checks.Inherited), Drop: r.Dropped(), Provided: a.slot.Provided(), Keep: a.pool.CacheGlobs(), Derives: a.slot.DeriveCommand(),
 		Ratchets: r.Checks.RatchetCommands(), Comparisons: a.comparisons(), Detect: r.Checks.Detect, Timeout: r.Checks.Timeout}
+	spec.Queue, spec.Known, spec.Failure = a.comparer.turn.Queue, a.flakes.known(r.Known.Flaky), r.Known.Failure
 	if a.check, err = check.Install(r.Key, spec); err != nil {
 		return err
 	}

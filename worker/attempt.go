@@ -9,6 +9,7 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/internal/agent"
 	"github.com/ralph-fanout/ralph-fanout/internal/agent/check"
 	"github.com/ralph-fanout/ralph-fanout/internal/disk/logfile"
+	"github.com/ralph-fanout/ralph-fanout/internal/gate/turn"
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 	"github.com/ralph-fanout/ralph-fanout/worktree"
@@ -59,6 +60,8 @@ type attempt struct {
 	noEdits bool
 	// gateOutput is the end of what the gates printed, for the verifier.
 	gateOutput string
+	// scriptFailure is the signature of the check script's last failure.
+	scriptFailure string
 }
 
 func (a *attempt) enterStage(stage Stage, action string) {
@@ -74,6 +77,7 @@ func (a *attempt) reportProgress(stage Stage, action string) {
 }
 
 func (a *attempt) runInSlot(ctx context.Context) (err error) {
+	queue := a.queue(a.request.Known.Serial)
 	if a.log, err = logfile.Create(a.logs.Log(a.request.Key)); err != nil {
 		return err
 	}
@@ -90,7 +94,7 @@ func (a *attempt) runInSlot(ctx context.Context) (err error) {
 		return err
 	}
 	defer a.slot.Release()
-	a.comparer = &comparer{local: a.Local, slot: a.slot, log: a.log, timeout: a.request.Checks.Timeout, rules: a.request.Checks.Ratchets}
+	a.comparer = &comparer{local: a.Local, slot: a.slot, log: a.log, timeout: a.request.Checks.Timeout, rules: a.request.Checks.Ratchets, turn: turn.Turn{Queue: queue}}
 
 	if err := a.prepare(ctx); err != nil {
 		return err

@@ -1,12 +1,12 @@
 package worker
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"path"
 	"slices"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/gate"
 	"github.com/ralph-fanout/ralph-fanout/internal/gate/detect"
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
@@ -65,7 +65,11 @@ func (a *attempt) checkWork(ctx context.Context) error {
 	if err := a.checkoutWork(ctx); err != nil {
 		return err
 	}
-	if err := a.runGates(ctx, slices.DeleteFunc(gates, func(g Gate) bool { return g.Merge })); err != nil {
+	verdicts, err := a.runGates(ctx, slices.DeleteFunc(gates, func(g Gate) bool { return g.Merge }))
+	if err != nil {
+		return err
+	}
+	if err := a.compareTests(ctx, request, verdicts); err != nil {
 		return err
 	}
 	if err := a.noteLineEnds(ctx); err != nil {
@@ -82,46 +86,38 @@ func (a *attempt) checkWork(ctx context.Context) error {
 	return nil
 }
 
-// passedInCheckScript reports whether the agent's check script has passed these gates on exactly the work.
+// passedInCheckScript returns the verdicts of the agent's check script, if that has passed these gates on exactly the work.
 // The agent could forge that, and would gain nothing: the merger runs the gates too.
-func (a *attempt) passedInCheckScript(ctx context.Context, gates []Gate) bool {
+func (a *attempt) passedInCheckScript(ctx context.Context, gates []Gate) []gate.Verdict {
 	if a.check == nil {
-		return false
+		return nil
 	}
 	work, err := a.repo.ReadCommit(ctx, a.work)
 	output, passed := a.check.Passed(work.Tree, internalGates(gates))
 	if err != nil || !passed {
-		return false
+		return nil
 	}
 	a.log.Printf("The check script has passed on this tree, so the gates do not run again until it is merged.")
 	a.gateOutput = text.Tail(output, 100, 6000)
-	return true
+	return a.check.Verdicts(work.Tree, internalGates(gates))
 }
 
 // runGates rejects the work at the first gate that fails. An iteration runs the rest too, to show how each stands.
-func (a *attempt) runGates(ctx context.Context, gates []Gate) error {
-	var first *Failure
-	checked := a.passedInCheckScript(ctx, gates)
-	for _, g := range gates {
-		var failure *Failure
-		var err error
-		if !checked {
-			failure, err = a.runGate(ctx, g)
+func (a *attempt) runGates(ctx context.Context, gates []Gate) (verdicts []gate.Verdict, err error) {
+	if verdicts = a.passedInCheckScript(ctx, gates); verdicts == nil {
+		if verdicts, err = a.tryGates(ctx, gates); err != nil {
+			return nil, err
 		}
-		if err != nil {
-			return err
-		}
-		first = cmp.Or(first, failure)
+	}
+	for i, v := range verdicts {
 		if a.request.Iteration != nil {
-			a.result.Gates = append(a.result.Gates, GateResult{Command: g.Command, Passed: failure == nil})
-		} else if first != nil {
-			break
+			a.result.Gates = append(a.result.Gates, GateResult{Command: gates[i].Command, Passed: v.Passed})
 		}
 	}
-	if first == nil {
-		return nil
+	if first := failureOf(verdicts...); first != nil {
+		return nil, &rejection{first.Without(a.result.LeftOut)}
 	}
-	return &rejection{first.Without(a.result.LeftOut)}
+	return verdicts, nil
 }
 
 // checkoutWork makes the worktree hold exactly the work, with its dependencies.
@@ -163,18 +159,25 @@ func (a *attempt) fillForWork(ctx context.Context, commands ...string) ([]Gate, 
 	return a.fill(ctx, a.request, a.work, a.changes, commands...)
 }
 
+// runGate runs a command whose first failure is final.
 func (a *attempt) runGate(ctx context.Context, g Gate) (*Failure, error) {
-	if err := a.gateLimiter.acquire(ctx, false, func() { a.enterStage(StageWait, text.Line(g.Command)) }); err != nil {
-		return nil, err
-	}
-	defer a.gateLimiter.release()
-	a.enterStage(StageGate, text.Line(g.Command))
-	v, err := a.comparer.run(ctx, a.work, a.changes, g)
+	v, _, err := a.runLimited(ctx, g, false)
 	if err != nil {
 		return nil, err
 	}
-	if v.Passed && g.Label == "" {
-		a.gateOutput += "$ " + g.Command + "\n" + text.Tail(v.Output, 30, 2000) + "\n"
-	}
 	return failureOf(v), nil
+}
+
+// runLimited runs a command once there is room for it, and reports whether another gate ran meanwhile.
+func (a *attempt) runLimited(ctx context.Context, g Gate, alone bool) (v gate.Verdict, crowded bool, err error) {
+	own := &a.comparer.turn
+	own.OnWait = func() { a.enterStage(StageWait, text.Line(g.Command)) }
+	own.OnStart = func() { a.enterStage(StageGate, text.Line(g.Command)) }
+	if err := a.gateLimiter.acquire(ctx, false, own.OnWait); err != nil {
+		return v, false, err
+	}
+	defer a.gateLimiter.release()
+	own.OnStart()
+	defer func() { own.OnWait, own.OnStart = nil, nil }()
+	return a.comparer.runInTurn(ctx, a.work, a.changes, g, alone)
 }

@@ -28,7 +28,6 @@ func (a *attempt) leftToDo(ctx context.Context) (string, error) {
 		if _, unfit := errors.AsType[*rejection](err); err != nil && !unfit {
 			return "", err
 		}
-		a.gateOutput = "" // the verifier is told of the finished work
 		err = a.slot.Checkout(ctx, a.work)
 		if _, broken := errors.AsType[*worktree.SetupError](err); err != nil && !broken {
 			return "", err

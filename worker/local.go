@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/disk/logfile"
+	"github.com/ralph-fanout/ralph-fanout/internal/gate/turn"
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
 	"github.com/ralph-fanout/ralph-fanout/worktree"
 )
@@ -42,6 +43,7 @@ type Local struct {
 	// mergeLogs holds the keys of the logs that verifications are writing to.
 	mergeLogs sync.Map
 	findings  *findingsStore
+	flakes    flakeMemory
 
 	hooksDir func() (string, error)
 	// preCommitLock admits one pre-commit hook at a time.
@@ -54,6 +56,9 @@ var errNotOpen = errors.New("the runner or proof is closed; get one from worker.
 func NewLocal(ctx context.Context, o LocalOptions) (*Local, error) {
 	if err := os.MkdirAll(o.LogDir, 0o700); err != nil {
 		return nil, fmt.Errorf("make the folder for logs, %q: %w", o.LogDir, err)
+	}
+	if err := turn.Create(o.LogDir); err != nil {
+		return nil, err
 	}
 	repo, err := git.Open(ctx, o.Repo)
 	if err != nil {

@@ -19,7 +19,7 @@ func (a *attempt) returnToBase(ctx context.Context, origin string) error {
 	if ahead, err := a.repo.IsAncestor(ctx, base, origin); err != nil {
 		return err
 	} else if ahead {
-		a.request.Base = origin
+		a.request.Base, a.request.Known.Tests = origin, nil
 		return nil
 	}
 	rebased, err := a.repo.Rebase(ctx, a.work, base, func() (string, error) { return a.slot.Dir(), nil })

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/disk/logfile"
+	"github.com/ralph-fanout/ralph-fanout/internal/gate/turn"
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
 	"github.com/ralph-fanout/ralph-fanout/worktree"
 )
@@ -27,6 +28,7 @@ type Proof struct {
 	local   *Local
 	commit  string
 	base    string
+	queue   turn.Queue
 	timeout time.Duration
 	slot    *worktree.Slot
 	log     *logfile.Log
@@ -49,7 +51,7 @@ func (l *Local) Break(ctx context.Context, r Request, file string) (*Proof, erro
 		return nil, err
 	}
 	// As a commit, it also reaches what set-up derives and gates that ask git what has changed.
-	p := &Proof{local: l, base: r.Base, timeout: r.Checks.Timeout}
+	p := &Proof{local: l, base: r.Base, queue: l.queue(r.Known.Serial), timeout: r.Checks.Timeout}
 	if p.commit, err = l.repo.WriteCommit(ctx, git.Commit{Tree: tree, Parent: r.Base, Message: "Break a file, to prove the gates"}); err != nil {
 		return nil, err
 	}
@@ -82,7 +84,7 @@ func (p *Proof) Run(ctx context.Context, gates []Gate) (failure *Failure, err er
 		if p.slot, err = p.local.pool.Acquire(ctx, worktree.Spare); err != nil {
 			return nil, err
 		}
-		p.comparer = &comparer{local: p.local, slot: p.slot, log: p.log, timeout: p.timeout}
+		p.comparer = &comparer{local: p.local, slot: p.slot, log: p.log, timeout: p.timeout, turn: turn.Turn{Queue: p.queue}}
 		if _, err := p.comparer.readBase(ctx, p.base, p.Gates); err != nil {
 			return nil, err
 		}

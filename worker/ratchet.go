@@ -9,6 +9,8 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/internal/disk/logfile"
 	"github.com/ralph-fanout/ralph-fanout/internal/gate"
 	"github.com/ralph-fanout/ralph-fanout/internal/gate/finding"
+	"github.com/ralph-fanout/ralph-fanout/internal/gate/flake"
+	"github.com/ralph-fanout/ralph-fanout/internal/gate/turn"
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
 	"github.com/ralph-fanout/ralph-fanout/worktree"
 )
@@ -54,6 +56,8 @@ type comparer struct {
 	// first puts its runs on the base ahead of other gates that wait.
 	first bool
 	rules []Ratchet
+	// turn is its place among the gates that run on this machine.
+	turn turn.Turn
 	// audits says that the base itself is judged, by what was found there before, even by an earlier process.
 	audits bool
 
@@ -140,16 +144,32 @@ func (c *comparer) runOnBase(ctx context.Context, g Gate) (*treeFindings, error)
 	if err != nil {
 		return nil, err
 	}
+	if !v.Passed && !c.turn.Alone && c.turn.Crowded && flake.Read(v, flake.Work{}, true).InUse {
+		if err := c.checkout(ctx, c.base); err != nil {
+			return nil, err
+		}
+		return c.runOnBaseAlone(ctx, g)
+	}
 	if v.Report.Incomplete != "" && g.BaseCommand == "" {
 		return nil, &FindingsError{Failure: *failureOf(v), Commit: c.base}
 	}
 	return findingsOf(v), nil
 }
 
+// runOnBaseAlone keeps a test that only collided with another gate from counting as red on the base.
+func (c *comparer) runOnBaseAlone(ctx context.Context, g Gate) (*treeFindings, error) {
+	defer func(before bool) { c.turn.Alone = before }(c.turn.Alone)
+	c.turn.Alone = true
+	return c.runOnBase(ctx, g)
+}
+
 // runner runs gates on commit, which the slot holds, and to which changes lead from the base.
 func (c *comparer) runner(commit string, changes []git.Change) gate.Runner {
 	runner := runnerIn(c.slot, c.log, c.timeout)
-	runner.Tree = c.tree
+	if c.turn.Dir == "" {
+		c.turn.Queue = c.local.queue(false)
+	}
+	runner.Tree, runner.Exec = c.tree, c.turn.Around(runner.Exec)
 	runner.Files = func(ctx context.Context) ([]string, error) { return c.local.repo.Paths(ctx, commit) }
 	runner.Compare = func(g gate.Gate) gate.Comparison { return c.comparison(g.OnBase(), changes) }
 	return runner
@@ -188,7 +208,7 @@ func (c *comparer) run(ctx context.Context, commit string, changes []git.Change,
 		if err := c.checkout(ctx, c.base); err != nil {
 			return v, err
 		}
-		again, err := c.runOnBase(ctx, g)
+		again, err := c.runOnBaseAlone(ctx, g)
 		if _, unreadable := errors.AsType[*FindingsError](err); unreadable && v.Report.Incomplete == "" {
 			again, err = new(*found), nil // the tool has just worked, so it is not broken
 		}

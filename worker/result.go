@@ -64,6 +64,10 @@ type Result struct {
 	Summary string `json:"summary,omitempty"`
 	// Found are the gates that Checks.Detect added.
 	Found []string `json:"found,omitempty"`
+	// Flakes are the failures of gates that passed on a rerun.
+	Flakes []Flake `json:"flakes,omitempty"`
+	// LostTests are the gates that run fewer tests with the work than without it.
+	LostTests []TestCount `json:"lost_tests,omitempty"`
 
 	// The rest is for an Iteration: the agent's last step, the labels of the task's
 	// ticked boxes (nil if unknown), and how each gate fared.

@@ -62,6 +62,7 @@ type Request struct {
 	Drop []string `json:"drop,omitempty"`
 	// Notes is the path of progress.txt. Lines added to it become learnings.
 	Notes string `json:"notes,omitempty"`
+	Known Known  `json:"known,omitzero"`
 }
 
 // An Iteration passes only when the agent claims that the task is complete.
@@ -143,6 +144,8 @@ type Checks struct {
 	FreeGates bool `json:"free_gates,omitempty"`
 	// KeepConfig keeps the work from changing the settings of test runners and type checkers.
 	KeepConfig bool `json:"keep_config,omitempty"`
+	// KeepTests fails work that renames a test file, if the gates then run fewer tests.
+	KeepTests bool `json:"keep_tests,omitempty"`
 	// Timeout limits each command.
 	Timeout time.Duration `json:"timeout,omitempty"`
 }

@@ -33,6 +33,8 @@ type GateRequest struct {
 	Fresh bool `json:"fresh,omitempty"`
 	// Without are caches, as Pool.ReusedCaches names them, to remove first.
 	Without []string `json:"without,omitempty"`
+	// Reruns, if set, tells flakes from failures. Otherwise each gate runs once.
+	Reruns *Reruns `json:"reruns,omitempty"`
 }
 
 // A GateWatcher is told of each gate as it starts and ends. Either function may be nil.
@@ -47,6 +49,8 @@ type GateReport struct {
 	Verdicts []Verdict `json:"verdicts,omitempty"`
 	// Setup is the failure of the set-up command, after which no gate ran.
 	Setup *Failure `json:"setup,omitempty"`
+	// Flakes are the failures of gates that passed on a rerun.
+	Flakes []Flake `json:"flakes,omitempty"`
 }
 
 // A Verdict is how a gate ended on a git tree.
@@ -58,6 +62,8 @@ type Verdict struct {
 	Failure *Failure `json:"failure,omitempty"`
 	// Findings are the errors in the failure's output that a known tool reported.
 	Findings []Finding `json:"findings,omitempty"`
+	// Tests is how many tests it ran, if a known runner said so.
+	Tests *int `json:"tests,omitempty"`
 }
 
 // A Finding is one error: its Text as printed, and as its Kind the message without particulars.
@@ -131,28 +137,7 @@ func (l *Local) RunGates(ctx context.Context, r GateRequest, w GateWatcher) (rep
 		return report, err
 	}
 	defer l.gateLimiter.release()
-	for _, g := range r.Gates {
-		if w.OnStart != nil {
-			w.OnStart(g)
-		}
-		began := time.Now()
-		v, err := c.run(ctx, id, changes, g)
-		if err != nil {
-			return report, err
-		}
-		verdict := Verdict{Tree: v.Tree, Gate: g, Took: time.Since(began), Failure: failureOf(v), Findings: publicFindings(v.Findings)}
-		// The commit may be the next base. No agent has used this worktree, so its findings can be trusted.
-		if g.Ratchet && v.Passed && v.Tree != c.baseTree {
-			l.findings.put(g.Command, findingsOf(v))
-		}
-		if report.Verdicts = append(report.Verdicts, verdict); w.OnVerdict != nil {
-			w.OnVerdict(verdict)
-		}
-		if !v.Passed && !r.KeepGoing {
-			break
-		}
-	}
-	return report, nil
+	return c.verify(ctx, r, w, id, changes)
 }
 
 // reserveMergeLog returns the key of the first of the merger's logs that no verification is writing to.

@@ -96,7 +96,7 @@ func (a *attempt) verifierPrompt(ctx context.Context) (shared, prompt string, er
 	default:
 		prompt += text.Fenced("diff", text.Clean(text.Head(diff, maxVerifiedDiff)))
 	}
-	if a.gateOutput != "" {
+	if prompt += a.lostTestsSection(); a.gateOutput != "" {
 		prompt += "\n## The gates, which passed\n\n" + text.Fenced("", a.gateOutput)
 	}
 	return shared, prompt + "\n## Your answer\n\nList each objection with its evidence, so that the next agent can act on it. " +

@@ -32,6 +32,14 @@ type requestRecord struct {
 	Subject    string           `json:"subject,omitempty"`
 	Drop       []string         `json:"drop,omitempty"`
 	Notes      string           `json:"notes,omitempty"`
+	Known      knownRecord      `json:"known,omitzero"`
+}
+
+type knownRecord struct {
+	Flaky   []string       `json:"flaky,omitempty"`
+	Serial  bool           `json:"serial,omitempty"`
+	Failure string         `json:"failure,omitempty"`
+	Tests   map[string]int `json:"tests,omitempty"`
 }
 
 type iterationRecord struct {
@@ -83,6 +91,7 @@ type checksRecord struct {
 	Detect     bool            `json:"detect,omitempty"`
 	FreeGates  bool            `json:"free_gates,omitempty"`
 	KeepConfig bool            `json:"keep_config,omitempty"`
+	KeepTests  bool            `json:"keep_tests,omitempty"`
 	Timeout    time.Duration   `json:"timeout,omitempty"`
 }
 
@@ -111,14 +120,29 @@ type resultRecord struct {
 	Failure   failureRecord  `json:"failure,omitzero"`
 	Learnings []string       `json:"learnings,omitempty"`
 	usageRecord
-	Windows []windowRecord     `json:"windows,omitempty"`
-	Stopped string             `json:"stopped,omitempty"`
-	ResetAt time.Time          `json:"reset_at,omitzero"`
-	Spans   []spanRecord       `json:"spans,omitempty"`
-	Summary string             `json:"summary,omitempty"`
-	Action  string             `json:"action,omitempty"`
-	Ticked  []string           `json:"ticked,omitzero"`
-	Gates   []gateResultRecord `json:"gates,omitempty"`
+	Windows   []windowRecord     `json:"windows,omitempty"`
+	Stopped   string             `json:"stopped,omitempty"`
+	ResetAt   time.Time          `json:"reset_at,omitzero"`
+	Spans     []spanRecord       `json:"spans,omitempty"`
+	Summary   string             `json:"summary,omitempty"`
+	Flakes    []flakeRecord      `json:"flakes,omitempty"`
+	LostTests []testCountRecord  `json:"lost_tests,omitempty"`
+	Action    string             `json:"action,omitempty"`
+	Ticked    []string           `json:"ticked,omitzero"`
+	Gates     []gateResultRecord `json:"gates,omitempty"`
+}
+
+type flakeRecord struct {
+	Gate     string   `json:"gate"`
+	Tests    []string `json:"tests,omitempty"`
+	Kind     string   `json:"kind,omitempty"`
+	Collides bool     `json:"collides,omitempty"`
+}
+
+type testCountRecord struct {
+	Gate   string `json:"gate"`
+	Before int    `json:"before"`
+	After  int    `json:"after"`
 }
 
 type failureRecord struct {
@@ -168,8 +192,8 @@ func encodeRequest(r worker.Request) requestRecord {
 	c := r.Checks
 	out := requestRecord{Key: r.Key, Ref: r.Ref, Unit: r.Unit, Files: r.Files, Attempt: r.Attempt, Base: r.Base, Prior: r.Prior,
 		SkipAgent: r.SkipAgent, NoAgent: r.NoAgent, SkipIfDone: r.SkipIfDone, MustChange: r.MustChange, Iteration: (*iterationRecord)(r.Iteration),
-		Prompt: r.Prompt, Shared: r.Shared, Agent: agentRecord(r.Agent), Delay: r.Delay, BudgetUSD: r.BudgetUSD, Subject: r.Subject, Drop: r.Drop, Notes: r.Notes,
-		Checks: checksRecord{Fix: c.Fix, Hooks: c.Hooks, DoneWhen: c.DoneWhen, Gates: c.Gates, MergeGates: c.MergeGates, Protect: c.Protect, Allow: c.Allow,
+		Prompt: r.Prompt, Shared: r.Shared, Agent: agentRecord(r.Agent), Delay: r.Delay, BudgetUSD: r.BudgetUSD, Subject: r.Subject, Drop: r.Drop, Notes: r.Notes, Known: knownRecord(r.Known),
+		Checks: checksRecord{KeepTests: c.KeepTests, Fix: c.Fix, Hooks: c.Hooks, DoneWhen: c.DoneWhen, Gates: c.Gates, MergeGates: c.MergeGates, Protect: c.Protect, Allow: c.Allow,
 			Regenerate: c.Regenerate, Union: c.Union, Detect: c.Detect, FreeGates: c.FreeGates, KeepConfig: c.KeepConfig, Timeout: c.Timeout,
 			Inherited: each(c.Inherited, func(g worker.Gate) gateRecord { return gateRecord(g) }),
 			Ratchets:  each(c.Ratchets, func(r worker.Ratchet) ratchetRecord { return ratchetRecord(r) })}}
@@ -183,8 +207,8 @@ func decodeRequest(r requestRecord) worker.Request {
 	c := r.Checks
 	out := worker.Request{Key: r.Key, Ref: r.Ref, Unit: r.Unit, Files: r.Files, Attempt: r.Attempt, Base: r.Base, Prior: r.Prior,
 		SkipAgent: r.SkipAgent, NoAgent: r.NoAgent, SkipIfDone: r.SkipIfDone, MustChange: r.MustChange, Iteration: (*worker.Iteration)(r.Iteration),
-		Prompt: r.Prompt, Shared: r.Shared, Agent: worker.Agent(r.Agent), Delay: r.Delay, BudgetUSD: r.BudgetUSD, Subject: r.Subject, Drop: r.Drop, Notes: r.Notes,
-		Checks: worker.Checks{Fix: c.Fix, Hooks: c.Hooks, DoneWhen: c.DoneWhen, Gates: c.Gates, MergeGates: c.MergeGates, Protect: c.Protect, Allow: c.Allow,
+		Prompt: r.Prompt, Shared: r.Shared, Agent: worker.Agent(r.Agent), Delay: r.Delay, BudgetUSD: r.BudgetUSD, Subject: r.Subject, Drop: r.Drop, Notes: r.Notes, Known: worker.Known(r.Known),
+		Checks: worker.Checks{KeepTests: c.KeepTests, Fix: c.Fix, Hooks: c.Hooks, DoneWhen: c.DoneWhen, Gates: c.Gates, MergeGates: c.MergeGates, Protect: c.Protect, Allow: c.Allow,
 			Regenerate: c.Regenerate, Union: c.Union, Detect: c.Detect, FreeGates: c.FreeGates, KeepConfig: c.KeepConfig, Timeout: c.Timeout,
 			Inherited: each(c.Inherited, func(g gateRecord) worker.Gate { return worker.Gate(g) }),
 			Ratchets:  each(c.Ratchets, func(r ratchetRecord) worker.Ratchet { return worker.Ratchet(r) })}}
@@ -200,8 +224,10 @@ func encodeResult(r worker.Result) resultRecord {
 	return resultRecord{Outcome: r.Outcome, Commit: r.Commit, LeftOut: r.LeftOut, AgentDone: r.AgentDone, Unclaimed: r.Unclaimed, Learnings: r.Learnings,
 		Failure: failureRecord{f.Reason, f.Gate, f.Output, f.Denied, f.Headway, f.NoEdits}, usageRecord: usageRecord(r.Usage), Windows: each(r.Windows, encodeWindow),
 		Stopped: r.Stopped, ResetAt: r.ResetAt, Summary: r.Summary, Action: r.Action, Ticked: r.Ticked,
-		Spans: each(r.Spans, func(s worker.Span) spanRecord { return spanRecord(s) }),
-		Gates: each(r.Gates, func(g worker.GateResult) gateResultRecord { return gateResultRecord{g.Command, g.Passed} })}
+		Flakes:    each(r.Flakes, func(f worker.Flake) flakeRecord { return flakeRecord(f) }),
+		LostTests: each(r.LostTests, func(c worker.TestCount) testCountRecord { return testCountRecord(c) }),
+		Spans:     each(r.Spans, func(s worker.Span) spanRecord { return spanRecord(s) }),
+		Gates:     each(r.Gates, func(g worker.GateResult) gateResultRecord { return gateResultRecord{g.Command, g.Passed} })}
 }
 
 func encodeProgress(p worker.Progress) progressRecord {

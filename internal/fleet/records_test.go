@@ -19,12 +19,14 @@ const (
 		`"iteration":{"promise":"p","task":"t","path":"h","unclaimed":true,"summary":"s"},"prompt":"pr","shared":"p","agent":` + agentJSON + `,` +
 		`"checks":{"fix":["f"],"hooks":true,"done_when":"d","gates":["g"],"ratchets":[{"command":"r","clean":["c"],"tolerated":["t"]}],` +
 		`"merge_gates":["m"],"inherited":[{"command":"c","env":["e"],"merge":true,"label":"l","ratchet":true,"base_command":"b"}],` +
-		`"protect":["p"],"allow":["a"],"regenerate":["r"],"union":["u"],"detect":true,"free_gates":true,"keep_config":true,"timeout":6},` +
-		`"verifier":{"agent":` + agentJSON + `,"task":"t","shared":"s","criteria":["c"]},"delay":7,"budget_usd":8,"subject":"s","drop":["d"],"notes":"n"}`
+		`"protect":["p"],"allow":["a"],"regenerate":["r"],"union":["u"],"detect":true,"free_gates":true,"keep_config":true,"keep_tests":true,"timeout":6},` +
+		`"verifier":{"agent":` + agentJSON + `,"task":"t","shared":"s","criteria":["c"]},"delay":7,"budget_usd":8,"subject":"s","drop":["d"],"notes":"n",` +
+		`"known":{"flaky":["f"],"serial":true,"failure":"s","tests":{"g":1}}}`
 	usageJSON  = `"input_tokens":1,"output_tokens":2,"cached_tokens":1,"cost_usd":3,"estimated":true,"incomplete":true,"windows":[{"agent":"a","name":"n","used":0.5,"reset_at":"2000-01-02T00:00:00Z"}]`
 	resultJSON = `{"outcome":"failed","commit":"c","left_out":["l"],"agent_done":true,"unclaimed":true,"failure":{"reason":"r","gate":"g","output":"o","denied":["d"],"headway":true,"no_edits":true},` +
 		`"learnings":["ls"],` + usageJSON + `,"stopped":"st","reset_at":"2000-01-03T00:00:00Z","spans":[{"stage":"gate","start":"2000-01-04T00:00:00Z"}],` +
-		`"summary":"s","action":"a","ticked":["t"],"gates":[{"command":"c","passed":true}]}`
+		`"summary":"s","flakes":[{"gate":"g","tests":["t"],"kind":"k","collides":true}],"lost_tests":[{"gate":"g","before":2,"after":1}],` +
+		`"action":"a","ticked":["t"],"gates":[{"command":"c","passed":true}]}`
 	progressJSON = `{"stage":"gate","action":"a","machine":"m",` + usageJSON + `}`
 )
 

@@ -31,6 +31,12 @@ func sanitizeResult(in resultRecord, skew time.Duration) (worker.Result, error) 
 	for _, g := range first(in.Gates, 100) {
 		out.Gates = append(out.Gates, worker.GateResult{Command: block(g.Command, 8000), Passed: g.Passed})
 	}
+	for _, f := range first(in.Flakes, 50) {
+		out.Flakes = append(out.Flakes, worker.Flake{Gate: block(f.Gate, 8000), Tests: lines(f.Tests, 20), Kind: line(f.Kind, 600), Collides: f.Collides})
+	}
+	for _, c := range first(in.LostTests, 100) {
+		out.LostTests = append(out.LostTests, worker.TestCount{Gate: block(c.Gate, 8000), Before: c.Before, After: c.After})
+	}
 	for _, span := range first(in.Spans, 200) {
 		if start := sanitizeTime(span.Start.Add(skew)); slices.Contains(stages, span.Stage) && !start.IsZero() {
 			out.Spans = append(out.Spans, worker.Span{Stage: span.Stage, Start: start.Truncate(time.Millisecond)})

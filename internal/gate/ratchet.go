@@ -106,6 +106,7 @@ func (r Runner) readRatchet(ctx context.Context, g Gate, exit proc.Exit, output 
 		printed = secret.Mask(text.Clean(printed))
 	}
 	v.Report = finding.Parse(finding.Output{Text: printed, ExitCode: exit.Code, Command: g.Command, Root: r.Dir, Files: files})
+	v.Tests = testsOf(v.Report)
 	for i, f := range v.Report.Findings {
 		v.Report.Findings[i].Text = strings.ReplaceAll(f.Text, r.Dir+"/", "")
 	}

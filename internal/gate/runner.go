@@ -56,12 +56,23 @@ func (r Runner) Run(ctx context.Context, g Gate) (Verdict, error) {
 	case exit.Code != 0:
 		v.Reason = fmt.Sprintf("%s exited %d", g.Name(), exit.Code)
 	default:
-		v.Passed, v.Output = true, relative(excerpt)
+		v.Passed = true
+	}
+	captured := section.Captured()
+	if v.Tests = testsOf(finding.Parse(finding.Output{Text: captured, ExitCode: exit.Code, Command: g.Command})); v.Passed {
+		v.Output = relative(excerpt)
 		return v, nil
 	}
-	v.Output = finding.Extract(relative(section.Captured()))
+	v.Output = finding.Extract(relative(captured))
 	v.Findings = finding.Read(v.Output)
 	return v, nil
+}
+
+func testsOf(r finding.Report) *int {
+	if !r.Counted {
+		return nil
+	}
+	return &r.Tests
 }
 
 // RunUntilFailure runs gates in order, since one may use what an earlier one built.

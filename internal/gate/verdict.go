@@ -13,6 +13,8 @@ type Verdict struct {
 	Output string
 	// Findings are the errors in Output that a known tool reported. For a ratchet, they are all those at fault.
 	Findings []finding.Finding
+	// Tests is how many tests it ran, if a known runner said so.
+	Tests *int `json:",omitempty"`
 	// Report is what a ratchet's whole output says.
 	Report finding.Report `json:"-"`
 }

@@ -46,7 +46,9 @@ func (l *loop) track(u *state.Unit, since time.Time) (context.Context, worker.Re
 	ctx, cancel := context.WithCancel(l.work)
 	l.workers.open[u.Last().Key] = openAttempt{u, cancel}
 	l.live.Workers[u.ID] = view.Activity{Stage: string(worker.StagePrepare), Since: since}
-	return ctx, l.request(u)
+	request := l.request(u)
+	request.Known = l.known(u)
+	return ctx, request
 }
 
 // runBeside runs an attempt that takes no worker's place.
@@ -115,6 +117,7 @@ func (l *loop) ended(key string, result worker.Result, err error) {
 	l.Warnings = append(l.Warnings, warnings...)
 	l.stopLanding(pause)
 	l.warnOfLineEnds(u.ID, result)
+	l.nameFlakes(u.ID, result.Flakes)
 	if result.Outcome == worker.Passed {
 		l.planProofs(u) // a fleet may not have told of its agent's start
 	}

@@ -38,6 +38,7 @@ func (l *loop) startAudit() {
 		ratchets = l.Setup.SharedRatchets()
 	}
 	tip, kept, earlier, timeout := l.Run.Tip, l.Run.Kept, l.Run.Audit, l.Setup.Settings.GateTimeout
+	flaky := sched.Flaky(l.Run)
 	l.onMerger("auditing", func(ctx context.Context) (func(), error) {
 		commits, err := l.env.Branch.Commits(ctx, since, tip)
 		var first *worker.Failure
@@ -51,8 +52,11 @@ func (l *loop) startAudit() {
 				return true // which ends the search
 			}
 			var report worker.GateReport
-			report, err = l.env.Local.RunGates(ctx, worker.GateRequest{Commit: t.Commit, Fresh: t.Fresh, Without: t.Without,
-				Base: t.Commit, Gates: gates, Timeout: timeout}, worker.GateWatcher{OnStart: l.onGate})
+			request := worker.GateRequest{Commit: t.Commit, Fresh: t.Fresh, Without: t.Without, Base: t.Commit, Gates: gates, Timeout: timeout}
+			if t.Fresh && len(flaky) > 0 { // in any other worktree, a pass may be a cache's doing
+				request.Reruns = &worker.Reruns{Flaky: flaky, Later: true}
+			}
+			report, err = l.env.Local.RunGates(ctx, request, worker.GateWatcher{OnStart: l.onGate})
 			_, failure := report.FirstFailure()
 			if failure != nil && err == nil {
 				err = l.env.Host.DiskFull(*failure)

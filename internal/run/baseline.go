@@ -40,9 +40,10 @@ func (l *loop) startBaseline() {
 		return
 	}
 	l.prepareWorktrees(1)
+	reruns := &worker.Reruns{Flaky: sched.Flaky(l.Run)}
 	l.onMerger("baseline", func(ctx context.Context) (func(), error) {
 		// One list, since a gate may use what an earlier one built.
-		report, err := l.env.Local.RunGates(ctx, worker.GateRequest{Commit: tip, Gates: asGates(commands), Timeout: s.Settings.GateTimeout, KeepGoing: true},
+		report, err := l.env.Local.RunGates(ctx, worker.GateRequest{Commit: tip, Gates: asGates(commands), Timeout: s.Settings.GateTimeout, KeepGoing: true, Reruns: reruns},
 			worker.GateWatcher{OnStart: l.onGate})
 		if err != nil {
 			return nil, err
@@ -78,7 +79,9 @@ func (l *loop) startBaseline() {
 		if len(failures) > 0 {
 			b.Differences = l.env.Host.Differences(ctx, worktree.Merge, printed)
 		}
+		tests := testCounts(report.Verdicts, func(i int) bool { return !s.ScopesAt(tip)(commands[i]).PerUnit })
 		return func() {
+			l.observed("", Observation{Flakes: report.Flakes, Commit: tip, Tests: tests})
 			l.world.NeedsBaseline, l.world.Took.Verification = false, total
 			l.Notes = append(l.Notes, hints...)
 			l.markGreen(green)

@@ -62,10 +62,15 @@ type Batch struct {
 	Offers []Offer
 	// Green are the gates that have passed on the branch.
 	Green map[string]bool
+	// Flaky and Tests are as in a worker.Known.
+	Flaky []string
+	Tests map[string]int
 
 	OnGate func(worker.Gate)
 	// OnVerified is told how long a verification that passed took.
 	OnVerified func(time.Duration)
+	// OnObserved is told what verifications showed, before any landing that follows from them.
+	OnObserved func(Observation)
 	// OnRejected is told of a unit that fails the guards.
 	OnRejected func(sched.Rejection)
 	// OnLanded is told of each move of the branch, and of the gates that passed there without a unit.

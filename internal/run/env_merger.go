@@ -30,6 +30,11 @@ type queueMerger struct {
 	gates map[string]worker.Gate
 	// base is what has landed.
 	base string
+	// gatesOf are each unit's gates, in order.
+	gatesOf map[string][]merge.Gate
+	// tests are the counts of tests on base, and passed what the latest verification showed, if its commit is to land.
+	tests  map[string]int
+	passed Observation
 }
 
 func (m *queueMerger) Kept() []string { return m.pool.ReusedCaches() }
@@ -49,9 +54,11 @@ func (m *queueMerger) Land(ctx context.Context, b Batch) (sched.Round, error) {
 	for _, c := range candidates {
 		gates[c.Unit] = c.Gates
 	}
+	m.gatesOf, m.tests = gates, b.Tests
 	got, err := m.queue.Land(ctx, merge.Batch{Tip: b.Tip, Candidates: candidates, Green: func(g merge.Gate) bool { return b.Green[g.ID] },
 		OnLanded: func(landings []merge.Landing) {
 			m.moveBase(landings, gates)
+			m.observeLanding(landings)
 			var passed []string
 			for _, g := range gates[landings[0].Unit] {
 				passed = append(passed, g.ID)
@@ -60,10 +67,6 @@ func (m *queueMerger) Land(ctx context.Context, b Batch) (sched.Round, error) {
 		}})
 
 	var round sched.Round
-	// What a ratchet tolerates depends on which units are judged together, so it may rightly pass later.
-	if got.Flaky != nil && (!m.gates[got.Flaky.ID].Ratchet || !m.namesFiles()) {
-		round.Flaky = gate.ID(got.Flaky.ID).Command()
-	}
 	if f := got.Failure; f != nil && got.Culprit == "" {
 		round.RedTip = new(fromQueue(*f))
 	} else if f != nil {
@@ -151,7 +154,7 @@ func (m *queueMerger) verify(ctx context.Context, commit string, gates []merge.G
 	if commit == m.base { // which a ratchet cannot fail on
 		gates = slices.DeleteFunc(slices.Clone(gates), func(g merge.Gate) bool { return m.gates[g.ID].Ratchet })
 	}
-	request := worker.GateRequest{Commit: commit, Base: m.base, Ratchets: ratchets, Timeout: m.setup.Settings.GateTimeout}
+	request := worker.GateRequest{Commit: commit, Base: m.base, Ratchets: ratchets, Reruns: m.reruns(commit, gates), Timeout: m.setup.Settings.GateTimeout}
 	for _, g := range gates {
 		request.Gates = append(request.Gates, m.gates[g.ID])
 	}
@@ -161,8 +164,11 @@ func (m *queueMerger) verify(ctx context.Context, commit string, gates []merge.G
 	if failure == nil && len(gates) > 0 {
 		m.batch.OnVerified(time.Since(began))
 	}
-	if err != nil || failure == nil {
+	if err != nil {
 		return nil, err
+	}
+	if lost, err := m.observe(ctx, commit, gates, report); err != nil || failure == nil {
+		return lost, err
 	}
 	if err := m.diskFull(*failure); err != nil {
 		return nil, err

@@ -222,9 +222,6 @@ func (m fakeMerger) Land(ctx context.Context, b run.Batch) (round sched.Round, e
 		search = search.After(step, nil)
 	}
 
-	if search.Flaky != nil {
-		round.Flaky = theGate
-	}
 	if f := step.Failure; step.Action == bisect.BlameTip {
 		round.RedTip = &worker.Failure{Gate: theGate, Reason: f.Reason, Output: f.Output}
 	} else if step.Action == bisect.BlameUnit {

@@ -22,6 +22,8 @@ type mergerState struct {
 	job    state.MergerJob
 	cancel context.CancelFunc
 	proof  openProof
+	// tests are how many tests the gates that need no unit run, by commit and command.
+	tests map[string]map[string]int
 }
 
 // startGates starts the runs of gates that a decision asks for.
@@ -78,7 +80,8 @@ func (l *loop) onGate(g worker.Gate) {
 }
 
 func (l *loop) startMerge(units []*state.Unit) {
-	batch := Batch{Tip: l.Run.Tip, Green: maps.Clone(l.Run.Green), OnGate: l.onGate,
+	batch := Batch{Tip: l.Run.Tip, Green: maps.Clone(l.Run.Green), OnGate: l.onGate, Flaky: sched.Flaky(l.Run), Tests: l.merger.tests[l.Run.Tip],
+		OnObserved: func(o Observation) { l.post(func() { l.observed(units[0].ID, o) }) },
 		OnVerified: func(took time.Duration) { l.post(func() { l.world.Took.Verification = took }) },
 		OnRejected: func(r sched.Rejection) { l.post(func() { l.merged(sched.Round{Rejected: []sched.Rejection{r}}) }) },
 		OnLanded:   func(landings []merge.Landing, passed []string) { l.post(func() { l.landed(landings, passed) }) },

@@ -33,6 +33,7 @@ func (l *loop) startProof(proof state.Proof) {
 	var request worker.Request
 	if u := l.Run.Unit(proof.Unit); u != nil && slices.Contains(u.Files, proof.File) && u.Last() != nil {
 		request = l.Setup.Request(u, l.Run.Tip)
+		request.Known = l.known(u)
 	}
 	if request.Base = l.Run.Tip; len(request.Checks.Ratchets)+len(request.Checks.Gates)+len(request.Checks.MergeGates) == 0 {
 		l.endProof(state.ProofSkipped)

@@ -13,6 +13,7 @@ func WithEffects(r *state.Run, e state.Event) state.Event {
 	fx := &state.Effects{ForgetGreen: e.Reset || e.Move != nil && e.Move.Cause == state.CauseDropped}
 	if s := e.Start; s != nil {
 		fx.ForgetCanaries = s.Canary != nil && s.Canary.Landed == 0
+		fx.ForgetColliding = triesSideBySide(r, *s)
 		for _, p := range r.Proofs {
 			// New canaries follow a fix, which may have been to a gate's script.
 			if s.Approach.Gates != r.Start.Approach.Gates || s.Canary != nil && p.Result == state.ProofGreen {

@@ -63,14 +63,14 @@ func TestUngated(t *testing.T) {
 
 func TestAfterRound(t *testing.T) {
 	r, p := filesRun("a b", "pass a, pass b"), Policy{Attempts: 2}
-	events, pause := AfterRound(r, p, Round{Flaky: "lint", Conflicts: []Conflict{{"b", []string{"x"}}},
+	events, pause := AfterRound(r, p, Round{Conflicts: []Conflict{{"b", []string{"x"}}},
 		Rejected: []Rejection{{Unit: "a", Inherit: []state.Gate{{Command: "build"}, {Command: "test"}}}}})
 	for _, e := range events {
 		apply(r, e)
 	}
-	if a, b := r.Unit("a"), r.Unit("b"); pause != nil || len(r.Flaky) != 1 || len(r.Queue) != 0 ||
+	if a, b := r.Unit("a"), r.Unit("b"); pause != nil || len(r.Queue) != 0 ||
 		a.Spent != 1 || len(a.Inherited) != 2 || a.Inherited[1].Command != "test" || b.Spent != 0 || len(b.Reserved) != 1 {
-		t.Errorf("pause %v, flaky %q\na: %+v\nb: %+v", pause, r.Flaky, a, b)
+		t.Errorf("pause %v\na: %+v\nb: %+v", pause, a, b)
 	}
 	if events, pause := AfterRound(r, p, Round{RedTip: &worker.Failure{}}); len(events) > 0 || reasonOf(pause) != state.PauseBaseline {
 		t.Errorf("a red tip gives %v and the pause %q", events, reasonOf(pause))

@@ -7,8 +7,6 @@ import (
 
 // A Round is what became of the units that the merger did not land.
 type Round struct {
-	// Flaky is a gate that failed and then passed on one commit.
-	Flaky string
 	// RedTip is a gate that fails on the branch without any of them.
 	RedTip    *worker.Failure
 	Rejected  []Rejection
@@ -31,9 +29,6 @@ type Conflict struct {
 
 // AfterRound sends back the units that a round turned down, or pauses for a red branch.
 func AfterRound(r *state.Run, p Policy, round Round) (events []state.Event, pause *state.Stop) {
-	if round.Flaky != "" {
-		events = append(events, state.Event{Flaky: round.Flaky})
-	}
 	if round.RedTip != nil {
 		pause = redTip(r, *round.RedTip)
 	}

@@ -47,6 +47,7 @@ type Event struct {
 	Flaky string `json:"flaky,omitempty"`
 	// Findings are the ratchets' counts that have changed.
 	Findings []FindingCounts `json:"findings,omitempty"`
+	Observed *Observed       `json:"observed,omitempty"`
 	// Proof is one that is due, or its result.
 	Proof *Proof `json:"proof,omitempty"`
 	// Kept are caches and derived files that the merger's gates have seen.
@@ -79,6 +80,8 @@ type Effects struct {
 	ForgetGreen   bool `json:"forget_green,omitempty"`
 	// ForgetCanaries drops the examples, the forecast and the review that came of earlier canaries.
 	ForgetCanaries bool `json:"forget_canaries,omitempty"`
+	// ForgetColliding lets gates run side by side again.
+	ForgetColliding bool `json:"forget_colliding,omitempty"`
 	// Reprove are the files whose proofs are due again.
 	Reprove []string `json:"reprove,omitempty"`
 	// Rework are the hinted units whose edits need an agent, even if one had finished with them.

@@ -22,6 +22,7 @@ func (r *Run) Apply(e Event) []Change {
 		r.replan(*e.Plan)
 	}
 	r.applyChecks(e)
+	r.applyObserved(e)
 	if e.Start != nil {
 		r.start(*e.Start)
 	}

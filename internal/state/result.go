@@ -23,16 +23,18 @@ type Result struct {
 	Failure   Failure           `json:"failure,omitzero"`
 	Learnings []string          `json:"learnings,omitempty"`
 	usage
-	Windows []window     `json:"windows,omitempty"`
-	Stopped string       `json:"stopped,omitempty"`
-	ResetAt time.Time    `json:"reset_at,omitzero"`
-	Spans   []span       `json:"spans,omitempty"`
-	Machine string       `json:"machine,omitempty"`
-	Summary string       `json:"summary,omitempty"`
-	Found   []string     `json:"found,omitempty"`
-	Action  string       `json:"action,omitempty"`
-	Ticked  []string     `json:"ticked,omitzero"`
-	Gates   []gateResult `json:"gates,omitempty"`
+	Windows   []window     `json:"windows,omitempty"`
+	Stopped   string       `json:"stopped,omitempty"`
+	ResetAt   time.Time    `json:"reset_at,omitzero"`
+	Spans     []span       `json:"spans,omitempty"`
+	Machine   string       `json:"machine,omitempty"`
+	Summary   string       `json:"summary,omitempty"`
+	Found     []string     `json:"found,omitempty"`
+	Flakes    []Flake      `json:"flakes,omitempty"`
+	LostTests []TestCount  `json:"lost_tests,omitempty"`
+	Action    string       `json:"action,omitempty"`
+	Ticked    []string     `json:"ticked,omitzero"`
+	Gates     []gateResult `json:"gates,omitempty"`
 }
 
 type usage struct {
@@ -91,9 +93,11 @@ type Failure struct {
 
 // EndOf is the record of an attempt's result.
 func EndOf(unit string, r worker.Result) *End {
+	observed := ObservedOf(nil, r.Flakes, r.LostTests)
 	return &End{Unit: unit, Result: Result{Outcome: r.Outcome, Commit: r.Commit, Paths: r.Paths, LeftOut: r.LeftOut, Escaped: r.Escaped, LineEnds: r.LineEnds,
 		AgentDone: r.AgentDone, Unclaimed: r.Unclaimed, Unsaved: r.Unsaved, Failure: FailureOf(r.Failure, ""), Learnings: r.Learnings, usage: usage(r.Usage),
 		Stopped: r.Stopped, ResetAt: r.ResetAt, Machine: r.Machine, Summary: r.Summary, Found: r.Found, Action: r.Action, Ticked: r.Ticked,
+		Flakes: observed.Flakes, LostTests: observed.LostTests,
 		Windows: each(r.Windows, func(w worker.Window) window { return window(w) }),
 		Spans:   each(r.Spans, func(s worker.Span) span { return span(s) }),
 		Gates:   each(r.Gates, func(g worker.GateResult) gateResult { return gateResult(g) })}}

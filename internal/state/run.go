@@ -63,8 +63,9 @@ type Run struct {
 	// BaseFindings are those that a burn-down was planned from, by file.
 	BaseFindings map[string]int
 
-	Green  map[string]bool
-	Flaky  []string
+	Green map[string]bool
+	Flaky []string
+	Flakiness
 	Proofs []Proof
 	// Findings are those of the ratchets that need no unit.
 	Findings []*Findings

@@ -2,7 +2,6 @@ package check
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -72,15 +71,8 @@ func (c *checker) check(ctx context.Context, w work) (result, error) {
 	if r := describe(gates, loadMemory(c.dir).Verdicts.Find(w.tree, gates)); r.known && r.passed {
 		return r, nil
 	}
-	undo, err := c.prepareUndo(ctx, w.tree)
-	if err != nil {
-		return result{}, err
-	}
-	verdicts, err := c.runner(w).RunUntilFailure(ctx, gates)
-	if err := errors.Join(err, undo()); err != nil {
-		return result{}, err
-	}
-	return describe(gates, verdicts), updateMemory(c.dir, func(m *memory) { m.Verdicts.Add(verdicts...) })
+	verdicts, err := c.try(ctx, w, gates)
+	return describe(gates, verdicts), err
 }
 
 func (c *checker) format(ctx context.Context, before work, formatters []gate.Gate) (after work, r result, err error) {

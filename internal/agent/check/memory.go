@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/gate"
+	"github.com/ralph-fanout/ralph-fanout/internal/gate/flake"
 	"github.com/ralph-fanout/ralph-fanout/internal/text/exact"
 )
 
@@ -19,6 +20,10 @@ const (
 // A memory is what the runs of one script pass on to each other.
 type memory struct {
 	Verdicts gate.Verdicts
+	// Flakes and Seen are what all runs have shown, and Failure is the signature of the latest failure.
+	Flakes  []flake.Flake
+	Seen    flake.Record
+	Failure string
 	// Blocks counts the times that the hook sent the model back.
 	Blocks int
 	// Running is the tree to return to, while gates run on it.

@@ -21,6 +21,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/gate"
+	"github.com/ralph-fanout/ralph-fanout/internal/gate/flake"
+	"github.com/ralph-fanout/ralph-fanout/internal/gate/turn"
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
 	"github.com/ralph-fanout/ralph-fanout/internal/text/placeholder"
 )
@@ -48,6 +50,11 @@ type Spec struct {
 	Detect bool
 	// Timeout limits each command; zero means no limit.
 	Timeout time.Duration
+	// Queue is where its gates take turns with all others.
+	Queue turn.Queue
+	// Known is what has been seen of the gates, and Failure the signature of the unit's last failure.
+	Known   flake.Record
+	Failure string
 }
 
 // The files of a script's folder.

@@ -14,6 +14,8 @@ type Trial struct {
 	Needs [][]int
 	// KeepGoing runs the gates after one that fails too.
 	KeepGoing bool
+	// Once makes every failure final.
+	Once bool
 
 	Work Work
 	// Earlier and Later are as in a Case.
@@ -82,7 +84,7 @@ func (t *trial) settle(ctx context.Context, i int) (gate.Verdict, error) {
 			return v, err
 		}
 		action := Decide(t.caseOf(g))
-		if action == Accept {
+		if action == Accept || t.Once {
 			return v, nil
 		}
 		if err := t.Reset(ctx, i); err != nil {

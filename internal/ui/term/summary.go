@@ -41,8 +41,8 @@ func Summary(out *os.File, r *state.Run, live view.Live, all bool) {
 	for _, file := range r.Unchecked() {
 		fmt.Fprintln(out, view.Unchecked(text.Name(file)))
 	}
-	for _, gate := range r.Flaky {
-		fmt.Fprintf(out, "The gate `%s` is flaky: it failed and then passed on the same commit.\n", text.Line(gate))
+	for _, note := range view.GateNotes(r, func(name string) string { return "`" + text.Line(name) + "`" }, listed) {
+		fmt.Fprintln(out, note)
 	}
 
 	var lines []string

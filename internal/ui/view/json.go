@@ -29,6 +29,9 @@ type Status struct {
 	Findings []FindingsStatus `json:"findings,omitempty"`
 	// Unchecked are the files that were broken without any gate failing.
 	Unchecked []string     `json:"unchecked"`
+	Flaky     *FlakeStatus `json:"flaky,omitempty"`
+	// LostTests are the landings since which a gate runs fewer tests.
+	LostTests []state.Loss `json:"lost_tests,omitempty"`
 	Units     []UnitStatus `json:"units"`
 }
 
@@ -92,6 +95,7 @@ func NewStatus(r *state.Run, live Live) Status {
 	s := Status{Branch: r.Branch, Run: r.ID, State: r.State, PauseDetail: r.Detail, CostUSD: r.CostUSD, Loop: NewLoopStatus(r, live), Units: make([]UnitStatus, len(r.Units))}
 	s.tokens, s.Forecast, s.Wait, s.Windows, s.Rungs = tokensOf(r.Usage), r.Forecast, r.Wait, windows(r, live), rungs(r)
 	s.Unchecked, s.Findings = append([]string{}, r.Unchecked()...), Findings(r)
+	s.Flaky, s.LostTests = newFlakeStatus(r), r.Losses()
 	if r.State == state.Paused {
 		s.PauseReason = new(r.Reason)
 	}

@@ -22,6 +22,9 @@ func Markdown(r *state.Run) string {
 	for _, file := range r.Unchecked() {
 		md.WriteString("\n" + Unchecked(code(text.Name(file))) + "\n")
 	}
+	for _, note := range GateNotes(r, func(name string) string { return code(text.Line(name)) }, longList) {
+		md.WriteString("\n" + note + "\n")
+	}
 	if r.Detail != "" {
 		md.WriteString("\n" + text.Fenced("", text.Clean(r.Detail)))
 	}

@@ -171,8 +171,8 @@ func (md *report) gates(r *state.Run) {
 	for _, file := range r.Unchecked() {
 		md.add("- %s\n", Unchecked(md.line(text.Name(file))))
 	}
-	for _, gate := range r.Flaky {
-		md.add("- Flaky, having failed and then passed on one commit: %s\n", md.line(gate))
+	for _, note := range GateNotes(r, md.line, 100) {
+		md.add("- %s\n", note)
 	}
 }
 
