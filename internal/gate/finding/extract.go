@@ -39,19 +39,19 @@ func Extract(output string) string {
 }
 
 // fit returns the findings that limit bytes hold, in order. One of each kind comes before a second of any.
-func fit(findings []finding, limit int) []finding {
+func fit(findings []*finding, limit int) []*finding {
 	keep, kinds := make([]bool, len(findings)), map[string]bool{}
 	for _, repeats := range []bool{false, true} {
 		for i, f := range findings {
-			if keep[i] || kinds[f.kind] && !repeats {
+			if keep[i] || kinds[f.Kind] && !repeats {
 				continue
 			}
 			if size := len(render(findings[i:i+1])) + 2; size <= limit || i == 0 {
-				keep[i], kinds[f.kind], limit = true, true, limit-size
+				keep[i], kinds[f.Kind], limit = true, true, limit-size
 			}
 		}
 	}
-	var kept []finding
+	var kept []*finding
 	for i, f := range findings {
 		if keep[i] {
 			kept = append(kept, f)
@@ -60,7 +60,7 @@ func fit(findings []finding, limit int) []finding {
 	return kept
 }
 
-func render(findings []finding) string {
+func render(findings []*finding) string {
 	var lines []string
 	for i, f := range findings {
 		// A blank line ends a Rust error. Errors of one line need none.

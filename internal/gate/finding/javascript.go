@@ -2,26 +2,44 @@ package finding
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 )
 
 var (
 	tscError = regexp.MustCompile(`(?:^|\): | - )error (TS\d+): (.*)`)
+	tscPlace = regexp.MustCompile(`^\s*(.+?)(?:\((\d+),\d+\): |:(\d+):\d+ - )error TS`)
+	// These are the parser's errors, after which tsc checks no types.
+	tscSyntax = regexp.MustCompile(`^TS(?:100[235]|101[01]|1068|1109|1110|112[6-9]|113[014-8]|114[46]|116[01]|118[015]|138[12]|143[4-7]|1472|2657|1700[28]|1701[45]|800[2-9]|801[0-7])$`)
+	// An unknown option, or one of the wrong type, is the only fault of tsconfig.json that lets it go on.
+	tscOption = regexp.MustCompile(`^TS502[345]$`)
 	// TS2551 is TS2339 with a suggestion.
 	tscProperty = regexp.MustCompile(`^Property '.*?' does not exist on type '(typeof |\{|\w+<)?`)
 	// Types hold quotes of their own, so a quote ends only where the sentence goes on.
 	tscQuoted     = regexp.MustCompile(`'.*?'( [a-z]|[.,:?](?: |$)|$)`)
-	eslintProblem = regexp.MustCompile(`^\s+\d+:\d+\s+(error|warning)\s+(.*?)(?:\s{2,}(\S+))?$`)
-	foreignFrame  = regexp.MustCompile(`^\s*(?:at|❯) .*(?:node_modules/|node:internal|\(<anonymous>\))`)
+	eslintProblem = regexp.MustCompile(`^\s+(\d+):\d+\s+(error|warning)\s+(.*?)(?:\s{2,}(\S+))?$`)
+	eslintTotal   = regexp.MustCompile(`^✖ \d+ problems? \(`)
 )
 
-func (s *scanner) tsc() *finding {
-	kind := tscKind(s.line())
+func (s *scanner) tsc() bool {
+	line := s.line()
+	kind := tscKind(line)
 	if kind == "" {
-		return nil
+		return false
 	}
-	return &finding{kind: kind, lines: s.take(indented)}
+	// The message is the first line alone: those below it explain whichever member of a union came first.
+	m := tscError.FindStringSubmatch(line)
+	f := &finding{Finding: Finding{Kind: kind, Rule: m[1], Message: m[2]}}
+	f.lines = s.take(func(next string) bool { return depth(next) > depth(line) })
+	if place := tscPlace.FindStringSubmatch(line); place != nil {
+		f.File, f.Line = place[1], number(place[2]+place[3])
+	}
+	switch {
+	case tscSyntax.MatchString(f.Rule):
+		s.stop("tsc checks no types while a file has a syntax error; fix that first")
+	case f.File == "", strings.HasSuffix(f.File, ".json") && !tscOption.MatchString(f.Rule):
+		s.stop("tsc checks no types while its configuration has an error; fix that first")
+	}
+	return s.add(f)
 }
 
 func tscKind(line string) string {
@@ -48,54 +66,29 @@ func tscKind(line string) string {
 	return m[1] + ": " + general(tscQuoted.ReplaceAllString(message, "'…'$1"))
 }
 
-func (s *scanner) jest() *finding {
-	line := strings.TrimSpace(s.line())
-	if strings.HasPrefix(line, "FAIL ") {
-		s.suite = line
-	}
-	if !strings.HasPrefix(s.line(), "  ● ") || line == "● Console" {
-		return nil
-	}
-	lines := s.take(func(line string) bool { return blank(line) || strings.HasPrefix(line, "    ") })
-	lines = slices.DeleteFunc(lines, func(line string) bool { return blank(line) || foreignFrame.MatchString(line) })
-	f := &finding{heading: s.suite, lines: lines}
-	if len(lines) > 1 {
-		if f.kind = tscKind(lines[1]); f.kind == "" {
-			f.kind = general(lines[1])
-		}
-	}
-	return f
-}
-
-// vitest reads the report at the end, which names the tests that share an error and then gives it.
-func (s *scanner) vitest() *finding {
-	names := func(line string) bool { return strings.HasPrefix(line, " FAIL  ") }
-	if !names(s.line()) {
-		return nil
-	}
-	lines := s.take(names)
-	message := s.next()
-	if blank(message) || indented(message) {
-		s.suite = strings.TrimSpace(s.line())
-		return nil // Jest's heading, in colour
-	}
-	s.at++
-	lines = append(lines[:min(len(lines), 3)], s.take(func(line string) bool { return !names(line) && !strings.HasPrefix(line, "⎯") })...)
-	return &finding{kind: general(message), lines: slices.DeleteFunc(lines, foreignFrame.MatchString)}
-}
-
-func (s *scanner) eslint() *finding {
+func (s *scanner) eslint() bool {
 	line := s.line()
-	if !indented(line) || !strings.Contains(line, "  error  ") && (!s.strict || !strings.Contains(line, "  warning  ")) {
-		return nil
+	if strings.HasPrefix(line, "✖ ") && eslintTotal.MatchString(line) {
+		return s.finish("ESLint")
+	}
+	if !indented(line) || !strings.Contains(line, "  error  ") && !strings.Contains(line, "  warning  ") {
+		return false
 	}
 	m := eslintProblem.FindStringSubmatch(line)
 	if m == nil {
-		return nil
+		return false
 	}
-	f := &finding{heading: s.margin, lines: []string{line}, kind: "ESLint: " + m[3]}
-	if m[3] == "" {
-		f.kind += general(m[2]) // a parsing error has no rule
+	// A message of several lines ends at the margin too, with its rule set off.
+	if !strings.Contains(s.margin, "  ") {
+		s.js.linted = s.margin
 	}
-	return f
+	if s.begin("ESLint"); m[2] == "warning" && !s.strict {
+		return true
+	}
+	f := &finding{heading: s.js.linted, lines: []string{line}}
+	f.Finding = Finding{File: s.js.linted, Line: number(m[1]), Rule: m[4], Message: m[3], Kind: "ESLint: " + m[4]}
+	if f.Rule == "" {
+		f.Kind += general(f.Message) // a parsing error has no rule
+	}
+	return s.add(f)
 }

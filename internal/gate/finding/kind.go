@@ -45,7 +45,7 @@ func Kind(f Failure) string {
 // complaint is the commonest kind of error in the output, or "".
 func complaint(f Failure) string {
 	if findings, _ := scan(f.Output); len(findings) > 0 {
-		if kind := commonestFirst(findings)[0].kind; kind != "" {
+		if kind := commonestFirst(findings)[0].Kind; kind != "" {
 			return kind
 		}
 	}
@@ -96,10 +96,7 @@ var (
 )
 
 // particulars are replaced in order.
-var particulars = []struct {
-	pattern *regexp.Regexp
-	with    string
-}{
+var particulars = []mask{
 	{regexp.MustCompile(` // .*|\.$`), ""},
 	// An apostrophe inside a word opens no quote.
 	{regexp.MustCompile(`(^|\W)(?:'[^']*'|"(?:[^"\\]|\\.)*"|` + "`[^`]*`)"), "$1'…'"},
@@ -118,11 +115,7 @@ var particulars = []struct {
 
 // general takes the particulars out of a message.
 func general(message string) string {
-	message = text.Head(text.Line(message), widest)
-	for _, p := range particulars {
-		message = p.pattern.ReplaceAllString(message, p.with)
-	}
-	return text.Head(message, 160)
+	return text.Head(masked(text.Head(text.Line(message), widest), particulars), 160)
 }
 
 // without hides a unit's own names, which an unknown tool may print in any form.

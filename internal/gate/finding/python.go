@@ -2,40 +2,53 @@ package finding
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 )
 
 var (
-	// The frames of one failure are parted by "_ _ _", which is no title.
-	pytestTitle = regexp.MustCompile(`^_+ [^_ ].* _+$`)
-	// These are the failing statement, the explanation and the place.
-	pytestLine = regexp.MustCompile(`^>|^E |^\S+\.py:\d+:`)
-	exception  = regexp.MustCompile(`^[\w.]*(?:Error|Exception)(?: \[\w+\])?(?::|$)`)
+	pyrightLine  = regexp.MustCompile(`^  (\S.*?):(\d+):\d+ - (error|warning|information): (.*)`)
+	pyrightRule  = regexp.MustCompile(` \((report\w+)\)$`)
+	pyrightTotal = regexp.MustCompile(`^\d+ errors?, \d+ warnings?, \d+ (?:informations?|notes?)`)
+	ruffRow      = regexp.MustCompile(`^ +(\d+):\d+ +(.*)`)
+	exception    = regexp.MustCompile(`^[\w.]*(?:Error|Exception)(?: \[\w+\])?(?::|$)`)
 )
 
-func (s *scanner) pytest() *finding {
-	title := func(line string) bool { return strings.HasPrefix(line, "_") && pytestTitle.MatchString(line) }
-	if !title(s.line()) {
-		return nil
+func (s *scanner) pyright() bool {
+	line := s.line()
+	if strings.Contains(line, " warning") && pyrightTotal.MatchString(line) {
+		return s.finish("Pyright")
 	}
-	first := s.at
-	lines := s.take(func(line string) bool { return !title(line) && !strings.HasPrefix(line, "===") })
-	f := &finding{lines: []string{lines[0]}}
-	for _, line := range slices.DeleteFunc(lines, func(line string) bool { return !pytestLine.MatchString(line) }) {
-		f.lines = append(f.lines, line)
-		message, explains := strings.CutPrefix(line, "E ")
-		switch message = strings.TrimSpace(message); {
-		case !explains:
-		case strings.HasPrefix(strings.TrimPrefix(message, "AssertionError: "), "assert "):
-			f.kind = "AssertionError"
-		case f.kind == "" || exception.MatchString(message):
-			f.kind = general(message) // of chained exceptions, the last
-		}
+	if !indented(line) || !strings.Contains(line, " - ") {
+		return false
 	}
-	if f.kind == "" {
-		s.at = first // some other program's rule
-		return nil
+	m := pyrightLine.FindStringSubmatch(line)
+	if m == nil {
+		return false
 	}
-	return f
+	s.begin("Pyright")
+	lines := s.take(func(line string) bool { return indented(line) && !pyrightLine.MatchString(line) })
+	if m[3] == "information" {
+		return true
+	}
+	f := &finding{lines: lines, warning: m[3] == "warning"}
+	f.File, f.Line, f.Message = m[1], number(m[2]), pyrightRule.ReplaceAllString(m[4], "")
+	if rule := pyrightRule.FindStringSubmatch(lines[len(lines)-1]); rule != nil {
+		f.Rule = rule[1]
+	}
+	f.Kind = strings.TrimPrefix(f.Rule+": ", ": ") + general(f.Message)
+	return s.add(f)
+}
+
+func (s *scanner) ruffGrouped() bool {
+	file, ok := strings.CutSuffix(s.margin, ":")
+	if !ok || !indented(s.line()) || !python.MatchString(file) {
+		return false
+	}
+	m := ruffRow.FindStringSubmatch(s.line())
+	f := &finding{heading: s.margin, lines: []string{s.line()}}
+	if m == nil || !f.lint(m[2]) {
+		return false
+	}
+	f.File, f.Line = file, number(m[1])
+	return s.add(f)
 }

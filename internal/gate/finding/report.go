@@ -2,9 +2,7 @@ package finding
 
 import (
 	"fmt"
-	"path"
-	"regexp"
-	"strconv"
+	"slices"
 	"strings"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
@@ -35,20 +33,27 @@ type Report struct {
 	Counted bool `json:"counted,omitempty"`
 }
 
-var placed = regexp.MustCompile(`^([^\s:]+):(\d+)(?::\d+)?: (.+)`)
-
 // Parse reads a command's whole output.
-func Parse(o Output) (r Report) {
+func Parse(o Output) Report {
 	if len(o.Text) > MaxOutput {
 		return Report{Incomplete: fmt.Sprintf("it printed more than %d MiB; make it print less", MaxOutput>>20)}
 	}
-	for line := range strings.SplitSeq(text.Clean(o.Text), "\n") {
-		if m := placed.FindStringSubmatch(line); m != nil {
-			n, _ := strconv.Atoi(m[2])
-			r.Findings = append(r.Findings, Finding{File: path.Clean(strings.TrimPrefix(m[1], o.Root+"/")), Line: n, Message: m[3], Kind: general(m[3]), Text: line})
-		}
+	s := read(o.Command, text.Clean(text.Decode([]byte(o.Text))))
+	found := slices.DeleteFunc(s.found, func(f *finding) bool { return f.repeat })
+	found = locate(found, o)
+	// If the tool failed with nothing but warnings, they are why.
+	if !s.strict && (o.ExitCode == 0 || s.incomplete(o.ExitCode) != "" || slices.ContainsFunc(found, func(f *finding) bool { return !f.warning })) {
+		found = slices.DeleteFunc(found, func(f *finding) bool { return f.warning })
 	}
-	if o.ExitCode != 0 && len(r.Findings) == 0 {
+	r := Report{Incomplete: s.incomplete(o.ExitCode), Tests: s.tests, Counted: s.counted}
+	relative := relativeTo(o.Root)
+	r.Incomplete = relative(r.Incomplete)
+	for _, f := range found {
+		all := f.whole()
+		all.Message, all.Test, all.Text = relative(all.Message), relative(all.Test), relative(all.Text)
+		r.Findings = append(r.Findings, all)
+	}
+	if r.Incomplete == "" && o.ExitCode != 0 && len(found) == 0 {
 		r.Incomplete = "its output names no error in a file and no failed test"
 	}
 	return r

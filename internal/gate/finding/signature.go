@@ -17,25 +17,39 @@ const (
 	pathChar = `[^\s"'():,=]`
 )
 
-// noise is what differs between two runs of the same failure. Order matters: a
-// worktree may be in the temporary folder, and the file named in it must stay.
-var noise = []struct {
+// A mask replaces what its pattern matches.
+type mask struct {
 	pattern *regexp.Regexp
-	keep    string
-}{
+	with    string
+}
+
+func masked(s string, masks []mask) string {
+	for _, m := range masks {
+		s = m.pattern.ReplaceAllString(s, m.with)
+	}
+	return s
+}
+
+// unique is what no two runs share. Order matters: a worktree may be in the
+// temporary folder, and the file named in it must stay.
+var unique = []mask{
 	{regexp.MustCompile(pathChar + `*/(?:work|merge|spare)-\d+\b`), ""},
 	{regexp.MustCompile(`(^|[\s"'(=,]|file://)(?:/private)?(?:/tmp|/var/tmp|/var/folders|` +
 		regexp.QuoteMeta(strings.ToValidUTF8(filepath.Clean(os.TempDir()), "")) + `)/` + pathChar + `*`), "$1"},
 	{regexp.MustCompile(`\d{4}[-/]\d\d[-/]\d\d[T ]\d\d[:_]\d\d[:_]\d\d(?:[.,_]\d+)?(?:Z|[+-]\d\d:?\d\d)?`), ""},
+	{regexp.MustCompile(`(localhost|127\.0\.0\.1|\[::1?\]):\d+`), "$1"},
+	// A shorter number is more likely a value that a test compared.
+	{regexp.MustCompile(`\b0x[0-9a-fA-F]{6,}\b|\+0x[0-9a-f]+`), ""},
+	{regexp.MustCompile(`(?i)\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b`), ""},
+}
+
+// noise is what else differs between two runs of the same failure.
+var noise = []mask{
 	{regexp.MustCompile(`(^|[\s\[(])\d\d?:\d\d(?::\d\d(?:\.\d+)?|\.\d{3})\b`), "$1"},
 	// Some runners print a time only for a slow test, or an estimate only with a warm cache.
 	{regexp.MustCompile(`\(` + duration + `\)|\[` + duration + `\]|(?:, estimated )?\b` + duration + `|\(cached\)`), ""},
 	{regexp.MustCompile(`(?i)\b(duration_ms|goroutine|pid|seed|node:)[ :=]*\d[\d.]*`), "$1"},
 	{regexp.MustCompile(`(thread '[^']*') \(\d+\)`), "$1"},
-	{regexp.MustCompile(`(localhost|127\.0\.0\.1|\[::1?\]):\d+`), "$1"},
-	// A shorter number is more likely a value that a test compared.
-	{regexp.MustCompile(`\b0x[0-9a-fA-F]{6,}\b|\+0x[0-9a-f]+`), ""},
-	{regexp.MustCompile(`(?i)\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b`), ""},
 	// Rules are padded to a width, so their length follows the time printed in them.
 	{regexp.MustCompile(`={4,}|-{4,}`), "=="},
 }
@@ -44,10 +58,7 @@ var noise = []struct {
 // same failure. Times, temporary paths, the worktree's folder, addresses and
 // the order of lines don't count; counts, names and line numbers do.
 func Signature(output string) string {
-	output = text.Clean(output)
-	for _, n := range noise {
-		output = n.pattern.ReplaceAllString(output, n.keep)
-	}
+	output = masked(masked(text.Clean(output), unique), noise)
 	var lines []string
 	for line := range strings.Lines(output) {
 		if words := strings.Fields(line); len(words) > 0 {
