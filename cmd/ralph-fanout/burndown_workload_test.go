@@ -17,8 +17,9 @@ func TestWorkloadPythonBurndown(t *testing.T) {
 	}
 	w := newWorkload(t, "toolz.sh")
 	w.isolate()
-	status := w.migrate(1, "--errors-from", ruff+" --output-format concise", "--attempts", "1", "--canary", "0", "--gate", ".venv/bin/pytest -q",
-		"--agent-cmd", ruff+" --fix --unsafe-fixes --exit-zero {file}")
+	// The tests take most of the time, so they run once for a batch.
+	status := w.migrate(1, "--errors-from", ruff+" --output-format concise", "--attempts", "1", "--canary", "0", "--merge-gate", ".venv/bin/pytest -q",
+		"--no-baseline", "--agent-cmd", ruff+" --fix --unsafe-fixes --exit-zero {file}")
 	table, err := os.ReadFile(filepath.Join(w.shared, "toolz.expected.tsv"))
 	if err != nil {
 		t.Fatal(err)
@@ -37,8 +38,8 @@ func TestWorkloadPythonBurndown(t *testing.T) {
 	}
 
 	// On a project that mypy finds 328 errors in, one unit removes an error and the other adds one.
-	status = w.migrate(1, "src/toolz/{recipes,utils}.py", "--branch", "typed", "--attempts", "1", "--canary", "0", "--gate", ".venv/bin/pytest -q",
-		"--ratchet", ".venv/bin/mypy --strict src", "--agent-cmd",
+	status = w.migrate(1, "src/toolz/{recipes,utils}.py", "--branch", "typed", "--attempts", "1", "--canary", "0", "-j", "1", "--no-baseline",
+		"--gate", "true", "--ratchet", ".venv/bin/mypy --strict src", "--agent-cmd",
 		`perl -pi -e 's/^def raises\(err, lamda\):/from typing import Any\ndef raises(err: Any, lamda: Any) -> bool:/; $_ .= "def untyped(x): pass\n" if eof && $ARGV =~ /recipes/' {file}`)
 	if got := fmt.Sprintf("%s %s %+v", status.Units[0].State, status.Units[1].State, status.Findings); !strings.HasPrefix(got, "failed landed ") || !strings.Contains(got, "Before:328 After:327") {
 		t.Errorf("recipes.py, utils.py and the findings are %s", got)

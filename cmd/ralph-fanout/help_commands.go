@@ -26,6 +26,7 @@ var examples = map[string][]string{
 		`ralph-fanout migrate 'src/**/*.tsx' -p 'Convert {file} to hooks' --dry-run`,
 		`ralph-fanout migrate 'src/**/*.tsx' --gate 'npm test' -j 8 --budget 20`,
 		`ralph-fanout migrate '**/*.go' --agent-cmd 'gofmt -s -w {file}'`,
+		`ralph-fanout migrate --errors-from 'npx tsc --noEmit --strict'`,
 	},
 	"run":         {`ralph-fanout run prd.json --dry-run`, `ralph-fanout run --only US-003 --budget 10`},
 	"loop":        {`ralph-fanout loop TASK.md --gate 'npm test' --attempts 10`},

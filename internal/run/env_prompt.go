@@ -72,7 +72,9 @@ func (h *host) PromptParts(s *setup.Setup, u *state.Unit, request worker.Request
 			parts.Gates = append(parts.Gates, command)
 		}
 	}
-	for _, template := range checks.RatchetCommands() {
+	// A burn-down's own command has other rules, which the attempt tells with its findings.
+	hasOwnSection := func(command string) bool { return u.Kind == state.Files && command == s.Spec.ErrorsFrom }
+	for _, template := range slices.DeleteFunc(checks.RatchetCommands(), hasOwnSection) {
 		if command, _ := placeholder.Command(template, values); command != "" {
 			parts.Ratchets = append(parts.Ratchets, command)
 		}
@@ -84,7 +86,7 @@ func (h *host) PromptParts(s *setup.Setup, u *state.Unit, request worker.Request
 			parts.Gates = append(parts.Gates, g.Command)
 		}
 	}
-	parts.SameGates = slices.Equal(parts.Ratchets, s.Ratchets()) && slices.Equal(parts.Gates, slices.DeleteFunc(slices.Concat([]string{s.Settings.DoneWhen}, s.Gates.Commands), func(c string) bool { return c == "" }))
+	parts.SameGates = slices.Equal(parts.Ratchets, slices.DeleteFunc(s.Ratchets(), hasOwnSection)) && slices.Equal(parts.Gates, slices.DeleteFunc(slices.Concat([]string{s.Settings.DoneWhen}, s.Gates.Commands), func(c string) bool { return c == "" }))
 	// A unit that is back for a conflict must not be sent after an error that it has fixed.
 	for _, template := range checks.MergeGates {
 		if command, _ := placeholder.Command(template, values); command != "" && !slices.Contains(parts.Gates, command) {
