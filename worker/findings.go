@@ -108,12 +108,14 @@ type treeFindings struct {
 	Tree     string            `json:"tree"`
 	Process  string            `json:"process"`
 	Findings []finding.Finding `json:"findings"`
+	// Tests is how many tests ran, if the command said.
+	Tests *int `json:"tests,omitempty"`
 	// Twice says that they are those of two runs together.
 	Twice bool `json:"twice,omitempty"`
 }
 
 func findingsOf(v gate.Verdict) *treeFindings {
-	return &treeFindings{Tree: v.Tree, Process: thisProcess, Findings: v.Report.Findings}
+	return &treeFindings{Tree: v.Tree, Process: thisProcess, Findings: v.Report.Findings, Tests: v.Tests}
 }
 
 func (f *treeFindings) current() bool { return f != nil && f.Process == thisProcess }

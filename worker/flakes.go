@@ -147,7 +147,7 @@ func (a *attempt) tryGates(ctx context.Context, gates []Gate) ([]gate.Verdict, e
 
 func (a *attempt) noteFlakes(o flake.Outcome) error {
 	flakes, err := a.learn(o)
-	a.result.Flakes = append(a.result.Flakes, flakes...)
+	a.result.Flakes, a.comparer.lucky = slices.Concat(a.result.Flakes, flakes, a.comparer.lucky), nil
 	return err
 }
 
@@ -211,5 +211,6 @@ func (c *comparer) verify(ctx context.Context, r GateRequest, w GateWatcher, com
 		return report, err
 	}
 	report.Flakes, err = c.local.learn(outcome)
+	report.Flakes = append(report.Flakes, c.lucky...)
 	return report, err
 }

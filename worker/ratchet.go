@@ -64,6 +64,8 @@ type comparer struct {
 	base, baseTree string
 	// found are the base's findings, by the command that ran there.
 	found map[string]*treeFindings
+	// lucky are the tests that failed on the base only at its second reading.
+	lucky []Flake
 }
 
 // readBase gets the findings on base of the ratchets among gates. moved says that it checked
@@ -215,7 +217,11 @@ func (c *comparer) run(ctx context.Context, commit string, changes []git.Change,
 		if err := errors.Join(err, c.slot.Checkout(ctx, commit)); err != nil {
 			return v, err
 		}
-		again.Findings, again.Twice = slices.Concat(found.Findings, finding.New(found.Findings, again.Findings, nil)), true
+		more := finding.New(found.Findings, again.Findings, nil)
+		if tests := flake.Read(gate.Verdict{Findings: more}, flake.Work{}, false).Tests; len(tests) > 0 {
+			c.lucky = append(c.lucky, Flake{Gate: g.Command, Tests: tests})
+		}
+		again.Findings, again.Twice = slices.Concat(found.Findings, more), true
 		found = again
 		c.local.findings.put(command, found)
 	}

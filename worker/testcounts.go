@@ -43,13 +43,16 @@ func (a *attempt) compareTests(ctx context.Context, r Request, verdicts []gate.V
 }
 
 // testsOnBase returns the base's count for each verdict that has one, or nil where that is unknown.
-// The merger has counted for the gates that need no unit. The others run on the base only if the changes give cause.
+// The merger has counted for the gates that need no unit, and a ratchet has been read there.
+// The others run on the base only if the changes give cause.
 func (a *attempt) testsOnBase(ctx context.Context, r Request, verdicts []gate.Verdict) ([]*int, error) {
 	counts := make([]*int, len(verdicts))
 	var wanted []int
 	for i, v := range verdicts {
 		if n, known := r.Known.Tests[v.Gate.Command()]; known {
 			counts[i] = &n
+		} else if found := a.comparer.found[v.Gate.Command()]; found != nil && found.Tests != nil {
+			counts[i] = found.Tests
 		} else if v.Tests != nil {
 			wanted = append(wanted, i)
 		}

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -107,9 +109,7 @@ func (r Runner) readRatchet(ctx context.Context, g Gate, exit proc.Exit, output 
 	}
 	v.Report = finding.Parse(finding.Output{Text: printed, ExitCode: exit.Code, Command: g.Command, Root: r.Dir, Files: files})
 	v.Tests = testsOf(v.Report)
-	for i, f := range v.Report.Findings {
-		v.Report.Findings[i].Text = strings.ReplaceAll(f.Text, r.Dir+"/", "")
-	}
+	addSources(r.Dir, v.Report.Findings)
 	switch {
 	case exit.TimedOut:
 		v.Report.Incomplete = "it timed out"
@@ -122,6 +122,32 @@ func (r Runner) readRatchet(ctx context.Context, g Gate, exit proc.Exit, output 
 		c = r.Compare(g)
 	}
 	return c.Judge(g, v), nil
+}
+
+// addSources gives findings the text of their line, by which a new one is told from old ones that read the same.
+func addSources(dir string, findings []finding.Finding) {
+	const largestFile, widest = 16 << 20, 200
+	byFile := map[string][]*finding.Finding{}
+	for i, f := range findings {
+		if f.Line > 0 && filepath.IsLocal(f.File) {
+			byFile[f.File] = append(byFile[f.File], &findings[i])
+		}
+	}
+	for name, found := range byFile {
+		name = filepath.Join(dir, name)
+		if info, err := os.Lstat(name); err != nil || !info.Mode().IsRegular() || info.Size() > largestFile {
+			continue
+		}
+		content, _ := os.ReadFile(name) // without it, one that reads the same may be shown
+		lines := strings.Split(string(content), "\n")
+		sources := map[int]string{}
+		for _, f := range found {
+			if _, done := sources[f.Line]; !done && f.Line <= len(lines) {
+				sources[f.Line] = text.Head(secret.Mask(strings.TrimSpace(lines[f.Line-1])), widest)
+			}
+			f.Source = sources[f.Line]
+		}
+	}
 }
 
 // wholeOutput keeps a command's output, up to one byte more than finding.Parse reads.

@@ -159,7 +159,8 @@ func (md *report) gates(r *state.Run) {
 		settings = maps.Clone(settings)
 		settings["gate"] = strings.Join(r.Found, "; ")
 	}
-	for _, gate := range [][2]string{{"done-when", "Proof of each unit"}, {"errors-from", "No findings in a unit's files"}, {"gate", "On each unit, and again as merged"}, {"merge-gate", "On the merged result"}} {
+	for _, gate := range [][2]string{{"done-when", "Proof of each unit"}, {"errors-from", "No findings in a unit's files"}, {"gate", "On each unit, and again as merged"},
+		{"ratchet", "No new findings, on each unit and as merged"}, {"merge-gate", "On the merged result"}} {
 		if commands := settings[gate[0]]; commands != "" && commands != "none" {
 			md.add("- %s: %s\n", gate[1], code(text.Head(text.Line(md.scrub(commands)), 2000)))
 			none = false
