@@ -67,6 +67,9 @@ func (id ID) Command() string {
 	return command
 }
 
+// IsRatchet reports whether the gate is one.
+func (id ID) IsRatchet() bool { return strings.HasSuffix(string(id), separator+"ratchet") }
+
 // Distinct returns gates without those that repeat an earlier one.
 func Distinct(gates []Gate) []Gate {
 	seen := map[ID]bool{}

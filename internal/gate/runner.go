@@ -59,7 +59,8 @@ func (r Runner) Run(ctx context.Context, g Gate) (Verdict, error) {
 		v.Passed = true
 	}
 	captured := section.Captured()
-	if v.Tests = testsOf(finding.Parse(finding.Output{Text: captured, ExitCode: exit.Code, Command: g.Command})); v.Passed {
+	v.Report = finding.Parse(finding.Output{Text: captured, ExitCode: exit.Code, Command: g.Command, Root: r.Dir})
+	if v.Tests = testsOf(v.Report); v.Passed {
 		v.Output = relative(excerpt)
 		return v, nil
 	}

@@ -15,7 +15,7 @@ type Verdict struct {
 	Findings []finding.Finding
 	// Tests is how many tests it ran, if a known runner said so.
 	Tests *int `json:",omitempty"`
-	// Report is what a ratchet's whole output says.
+	// Report is what its output says: all of a ratchet's, and of another gate's as much as the log keeps.
 	Report finding.Report `json:"-"`
 }
 

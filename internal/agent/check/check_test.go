@@ -2,6 +2,8 @@ package check
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -12,8 +14,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gofrs/flock"
+
 	"github.com/ralph-fanout/ralph-fanout/internal/dev/gittest"
 	"github.com/ralph-fanout/ralph-fanout/internal/gate"
+	"github.com/ralph-fanout/ralph-fanout/internal/gate/turn"
 	"github.com/ralph-fanout/ralph-fanout/internal/proc"
 	"github.com/ralph-fanout/ralph-fanout/worktree"
 )
@@ -158,17 +163,42 @@ func TestHook(t *testing.T) {
 	f.ran(0)
 	f.hook(`FAIL was printed.\nFixed.`, 2, "1\n2\n", "100000\nFAILED: gate `echo", "exited 2", f.Command())
 	f.hook("done", 2, "exited 2")
-	f.ran(1)
+	f.ran(2) // a new failure is rerun, and its repeat below is not
 	if out := f.sh(f.Command(), 1, "exited 2"); len(out) > 15000 {
 		t.Errorf("printed %d bytes", len(out))
 	}
 	f.hook("done", 2)
 	f.hook("done", 0)
-	f.ran(2)
+	f.ran(3)
 	if _, ok := f.Passed(f.snapshot(), f.gates("src/a.js")); ok {
 		t.Error("a failure counts as passed")
 	}
 	f.hook("the script is gone", 0)
+}
+
+func TestAFlakeSendsNoModelBack(t *testing.T) {
+	queue := turn.Queue{Dir: t.TempDir()}
+	must(t, turn.Create(queue.Dir))
+	f := install(t, Spec{Queue: queue, Gates: []string{"echo >> $OUT/runs; mkdir out && echo > out/built", "test -d out && ! mkdir $OUT/flaked"}})
+	f.sh("echo > b", 0)
+	// The script's gates wait for one that runs alone.
+	hook := f.command("echo {} | { " + f.Hook() + "; }")
+	alone := turn.Turn{Queue: queue, Alone: true}
+	_, err := alone.Around(func(context.Context, proc.Spec) (proc.Exit, error) {
+		must(t, hook.Start())
+		next := flock.New(filepath.Join(queue.Dir, ".gates-queue"))
+		for free := true; free; _ = next.Unlock() {
+			free, _ = next.TryLock()
+		}
+		f.ran(0)
+		return proc.Exit{}, nil
+	})(t.Context(), proc.Spec{})
+	must(t, errors.Join(err, hook.Wait()))
+	f.ran(2)
+	f.Close()
+	if seen, failure := f.Seen(); len(seen.Flakes) != 1 || failure != "" {
+		t.Errorf("Seen() = %+v, %q", seen, failure)
+	}
 }
 
 func TestAFormatterIsNoVerdictOfTheSameGate(t *testing.T) {

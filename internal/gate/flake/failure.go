@@ -57,7 +57,11 @@ func Read(v gate.Verdict, w Work, crowded bool) Failure {
 	how := v.Reason[strings.LastIndexByte(v.Reason, '`')+1:]
 	f := Failure{Signature: Signature(v), Crowded: crowded, InUse: inUse.MatchString(v.Output), TimedOut: strings.Contains(how, "timed out")}
 	static, newTests := false, true
-	for _, found := range v.Findings {
+	findings := v.Report.Findings
+	if v.Gate.IsRatchet() {
+		findings = v.Findings // only the new ones
+	}
+	for _, found := range findings {
 		change := w.changeTo(found.File)
 		if found.Test == "" {
 			static = static || found.File != "" && (found.Rule != "" || change != nil)

@@ -42,7 +42,7 @@ func TestWhatIsCertainlyTheWorksFault(t *testing.T) {
 		"any test in a new file":       {"exited 1", found{{File: "b.test.js", Test: "row 3"}}, true},
 		"a new test beside an old one": {"exited 1", found{{File: "b.test.js", Test: "row 3"}, {File: "c.test.js", Test: "c"}}, false},
 	} {
-		if got := Read(gate.Verdict{Reason: "gate `t` " + c.how, Findings: c.findings}, w, false); got.Certain != c.want {
+		if got := Read(gate.Verdict{Reason: "gate `t` " + c.how, Report: finding.Report{Findings: c.findings}}, w, false); got.Certain != c.want {
 			t.Errorf("%s: %+v", name, got)
 		}
 	}

@@ -45,8 +45,8 @@ func RenamedTests(changes []git.Change, protect []string) (renamed []string) {
 
 // LostByRenaming is the violation of work that renamed tests, after which a count fell.
 func LostByRenaming(renamed []string, c Count) string {
-	return fmt.Sprintf("renamed %s, and `%s` now runs %s where it ran %d: keep every test, in a file whose name the runner's patterns match",
-		text.List(renamed), text.Head(text.Line(c.Gate), 300), text.Count(c.After, "test"), c.Before)
+	return fmt.Sprintf("lost tests by renaming %s; keep them all, in a file that the runner's patterns match: `%s` runs only %d of %s",
+		text.List(renamed), text.Head(text.Line(c.Gate), 300), c.After, text.Count(c.Before, "test"))
 }
 
 // MayLoseTests reports whether changes give cause to count the tests without them: they
