@@ -113,6 +113,7 @@ func TestWorkloadPython(t *testing.T) {
 			}
 			w := newWorkload(t, "toolz.sh", style)
 			w.isolate()
+			w.expectOrder("src/**/*.py", "toolz.graph.json", "7 of 16")
 			// Only a test that imports the worktree's recipes.py can tell that it is broken.
 			status := w.migrate(1, "src/toolz/{dicttoolz,recipes,utils}.py", "--branch", "work", "-j", "2", "--attempts", "1", "--canary", "0", "--gate", ".venv/bin/pytest -q",
 				"--agent-cmd", ruff+` --fix --unsafe-fixes --exit-zero {file}; echo '# done' >>{file}; [ {stem} != recipes ] || echo 'countby = partitionby' >>{file}`)

@@ -84,6 +84,7 @@ func TestWorkloadReact(t *testing.T) {
 		t.Skip("takes 14 minutes of CPU; set TEST_REACT_WORKLOAD=1 and pass -timeout 1h")
 	}
 	w := newWorkload(t, "reactstrap.sh")
+	w.expectOrder("src/*.js", "reactstrap.graph.json", "7 of 108")
 	status := w.migrate(1, "src/*.js", "--canary", "0", "-j", "4", "--attempts", "1", "--agent-cmd", "tools/agent-ts.sh {file}",
 		"--gate", "node_modules/.bin/tsc", "--gate", "node_modules/.bin/jest --passWithNoTests src/__tests__/{stem}.spec.js")
 	w.expect(status, "reactstrap.expected.tsv")
