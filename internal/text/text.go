@@ -16,13 +16,16 @@ import (
 	"golang.org/x/text/transform"
 )
 
-var newlines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+// plainLineEnds is far quicker than a Replacer on text that has nothing to replace.
+func plainLineEnds(s string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(s, "\r\n", "\n"), "\r", "\n")
+}
 
 // Decode reads a file as editors save it: any byte-order mark, any line ending.
 func Decode(data []byte) string {
 	// The decoders replace what they cannot read, so there is no error to handle.
 	s, _, _ := transform.Bytes(xunicode.BOMOverride(xunicode.UTF8.NewDecoder()), data)
-	return newlines.Replace(string(s))
+	return plainLineEnds(string(s))
 }
 
 // Clean removes terminal escapes, invalid UTF-8 and every control character
@@ -33,7 +36,7 @@ func Clean(s string) string {
 			return -1
 		}
 		return r
-	}, ansi.Strip(newlines.Replace(strings.ToValidUTF8(s, "\uFFFD"))))
+	}, ansi.Strip(plainLineEnds(strings.ToValidUTF8(s, "\uFFFD"))))
 }
 
 func isControl(r rune) bool {
