@@ -19,7 +19,7 @@ func TestWorkloadPythonBurndown(t *testing.T) {
 	w.isolate()
 	// The tests take most of the time, so they run once for a batch.
 	status := w.migrate(1, "--errors-from", ruff+" --output-format concise", "--attempts", "1", "--canary", "0", "--merge-gate", ".venv/bin/pytest -q",
-		"--no-baseline", "--agent-cmd", ruff+" --fix --unsafe-fixes --exit-zero {file}")
+		"--gate", "true", "--no-baseline", "--agent-cmd", ruff+" --fix --unsafe-fixes --exit-zero {file}")
 	table, err := os.ReadFile(filepath.Join(w.shared, "toolz.expected.tsv"))
 	if err != nil {
 		t.Fatal(err)
