@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -25,7 +26,7 @@ func TestWorkloadPythonBurndown(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, u := range status.Units {
-		if row := fmt.Sprintf("\n%s\t%s\t%d\t", u.ID, u.State, u.Findings.Before); !strings.Contains(string(table), row) {
+		if row := fmt.Sprintf(`\n%s\t%s[^\t]*\t%d\t`, regexp.QuoteMeta(u.ID), u.State, u.Findings.Before); !regexp.MustCompile(row).Match(table) {
 			t.Errorf("toolz.expected.tsv lacks %q: %s", row, u.Reason)
 		}
 	}

@@ -59,12 +59,20 @@ func JudgeBaseline(r *state.Run, p Policy, b Baseline) Judgement {
 		return Judgement{Pause: pause, Remedy: worker.RatchetRemedy}
 	case p.SameTask:
 		return Judgement{Pause: pause, Remedy: "No unit could land. Our worktree holds the commit, its dependencies and what --copy and --setup add.\n" +
-			"If the gate fails in your checkout too, commit a fix, narrow the gate with a placeholder such as {file}, or pass --no-baseline." + ratchetOffer(b.Red)}
+			"If the gate fails in your checkout too, commit a fix, narrow the gate with a placeholder such as {file}, or pass --no-baseline." + ratchetOffer(b.Red) + sameToolAdvice(r)}
 	// Stories and tasks often start red by design; a gate that has turned red is another matter.
 	case slices.ContainsFunc(failures, func(f worker.Failure) bool { return r.Green[f.Gate] }):
 		return Judgement{Pause: pause}
 	}
 	return Judgement{Warning: pause.Detail + "\nThe agent is told, and its work must make that pass." + ratchetOffer(b.Red)}
+}
+
+// sameToolAdvice is for a burn-down, whose tool is often among the detected gates. As a second ratchet it would tolerate nothing.
+func sameToolAdvice(r *state.Run) string {
+	if r.BaseFindings == nil {
+		return ""
+	}
+	return "\nBut if it runs the tool of --errors-from, give --errors-from exactly this command, or name the other gates with --gate."
 }
 
 func ratchetOffer(red []worker.Failure) string {
