@@ -34,7 +34,7 @@ type Slot struct {
 	discarded bool
 	// synced is the commit whose submodules are known to be in place, or "".
 	synced string
-	// caches are those that the last snapshot found.
+	// caches are those that the last snapshot found, and that a checkout has left in place since.
 	caches map[string]bool
 	// copied says that this process has brought in the checkout's untracked files.
 	copied bool

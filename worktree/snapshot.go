@@ -60,7 +60,7 @@ type Snapshot struct {
 	Parent string
 	// Escaped maps each branch that holds a commit made since Begin to that commit.
 	Escaped map[string]string
-	// Caches are the caches that are new since the last snapshot, and stay.
+	// Caches are the caches that are new since the last checkout or snapshot, and stay.
 	Caches []string
 	// Discarded are the ignored files and dependency folders that were made or
 	// edited since Begin. No commit holds them, so they are gone from the worktree too.

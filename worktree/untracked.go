@@ -19,6 +19,9 @@ import (
 func (s *Slot) removeUntracked(untracked []string) error {
 	provided := setOf(s.lease.Provided)
 	above := foldersAbove(s.lease.Provided)
+	if s.caches == nil {
+		s.caches = map[string]bool{}
+	}
 	var clean func(name string) error
 	clean = func(name string) error {
 		full := filepath.Join(s.dir, name)
@@ -27,6 +30,7 @@ func (s *Slot) removeUntracked(untracked []string) error {
 			return nil
 		case s.isCache(name):
 			s.noteReused(name)
+			s.caches[name] = true
 			return nil
 		case !strings.HasSuffix(name, "/") || !above[name] && !s.pool.caches.MayHold(name):
 			return git.RemoveAll(full)
