@@ -138,6 +138,9 @@ func (e *exam) sourceNames() []string {
 	if e.Spec.Path != "" {
 		return []string{e.Spec.Path}
 	}
+	if e.Spec.ErrorsFrom != "" {
+		return []string{"the findings of `" + secret.Mask(e.Spec.ErrorsFrom) + "`"}
+	}
 	return e.Spec.Patterns
 }
 
