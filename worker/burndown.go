@@ -44,13 +44,13 @@ func (a *attempt) findingsSection() string {
 	} else {
 		s.WriteString(":\n\n" + text.Fenced("", finding.Render(findings, maxFindingsBytes)))
 	}
-	s.WriteString("\n- Leave the findings that other files have already.\n")
+	s.WriteString("\n- Where a finding's cause is in another file, you may fix it there. Other files' findings are otherwise not your task.\n")
 	if len(r.Tolerated) == 0 {
 		s.WriteString("- If your fix raises new findings in any other file, they are yours to fix too.\n")
 	} else {
 		s.WriteString("- Your fix may raise new findings in other files. Leave those in a file that you have not changed and that still has an agent to come: " +
 			text.List(r.Tolerated) + ". New findings in any other file are yours to fix.\n")
 	}
-	s.WriteString("- Add no suppression (`@ts-ignore`, `# type: ignore`, `# noqa`, `eslint-disable` or the like), do not change the tool's settings, and remove no source file.\n")
+	s.WriteString("- Add no comment or attribute that suppresses a finding, do not change the tool's settings, and remove no source file.\n")
 	return s.String()
 }

@@ -15,7 +15,8 @@ import (
 )
 
 // burndownTask is a burn-down's if the user gives none. The attempt adds the findings.
-const burndownTask = "Fix the findings that are listed below for your unit. Fix each at its cause, with the smallest change that keeps what the code does."
+const burndownTask = "Fix the findings that are listed below for your unit. Fix each at its cause, with the smallest change that keeps what the code does. " +
+	"Give precise types, in the style of the code around them, and a type that accepts anything only where the value can be anything."
 
 // countFindings is the source.Counter of the command r.
 func (t *Target) countFindings(ctx context.Context, r Request, base string) (counts map[string]int, warnings []string, err error) {

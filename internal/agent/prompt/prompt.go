@@ -101,7 +101,7 @@ func Build(p Parts) (whole, shared string) {
 		gates = &all
 	}
 	if len(p.Gates) > 0 {
-		gates.section("Gates", "Your work is kept only if each of these commands passes. Check that they do before you finish.\n\n"+text.Fenced("sh", strings.Join(p.Gates, "\n")))
+		gates.section("Gates", "Before you finish, make sure that each of these commands would pass. Your work is kept only if they do.\n\n"+text.Fenced("sh", strings.Join(p.Gates, "\n")))
 	}
 	if len(p.Ratchets) > 0 {
 		gates.section("No new errors", "These commands may report errors or failed tests already. Your work is kept only if it adds none, and fixing one does not make up for another. "+
@@ -176,7 +176,7 @@ func (p Parts) unit() string {
 	for _, file := range p.Files {
 		names = append(names, text.Name(file))
 	}
-	return fmt.Sprintf("Unit: %s\n\nApply the task to these files, and change others only where they must follow:\n\n%s", text.Name(p.Unit), bullets(names))
+	return fmt.Sprintf("Unit: %s\n\nApply the task to these files, and change others only where the task needs it:\n\n%s", text.Name(p.Unit), bullets(names))
 }
 
 func (p Parts) rules() []string {

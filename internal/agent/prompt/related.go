@@ -26,7 +26,7 @@ type Neighbour struct {
 
 func (n Neighbour) standing() string {
 	if n.Unit == nil {
-		return "not part of this run"
+		return "no agent is assigned to it"
 	}
 	switch n.Unit.State {
 	case state.Landed:
@@ -53,7 +53,7 @@ func (r Related) write() string {
 		lead string
 		Neighbours
 	}{
-		{"Your unit imports these. Use the types and names that they export, and do not declare your own copies.", r.Imports},
+		{"Your unit imports these. Where they export a type or name that you need, use it, and do not declare your own copy.", r.Imports},
 		{"These import it, and must keep working.", r.Importers},
 		{"These tests import it or are named after it.", r.Tests},
 	} {
