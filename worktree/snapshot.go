@@ -88,8 +88,8 @@ func (s *Slot) saveEdits(ctx context.Context) (Snapshot, error) {
 		s.at = ""
 		s.forgetFiles()
 	}
-	if err != nil && !errors.Is(err, ErrBroken) {
-		return Snapshot{}, err
+	if !errors.Is(err, ErrBroken) {
+		return snapshot, err
 	}
 	s.lease.Owner = nil
 	return snapshot, errors.Join(err, s.lease.save())
@@ -140,6 +140,11 @@ func (s *Slot) snapshot(ctx context.Context, owner Owner) (Snapshot, error) {
 		return Snapshot{}, err
 	}
 	snapshot.Discarded = slices.Compact(slices.Sorted(slices.Values(append(touched, found.discarded...))))
+	// Restoring removes files before it writes them again. After a crash there, that must not be saved as an edit.
+	s.lease.Owner = nil
+	if err := s.lease.save(); err != nil {
+		return Snapshot{}, err
+	}
 	if s.files != nil && s.restore(ctx) != nil {
 		s.forgetFiles() // the next Checkout starts over
 	}
