@@ -115,7 +115,7 @@ func read(command, output string) *scanner {
 		first := s.at
 		if line := s.line(); !blank(line) {
 			if !indented(line) {
-				s.margin = line
+				s.margin = text.Head(line, 10*widest)
 			}
 			for _, reader := range readers {
 				if reader(s) {

@@ -10,7 +10,7 @@ var (
 	severity   = regexp.MustCompile(`^ (?:fatal )?(error|warning|note|info|help)(?:\[([^\]\s]*)\])?: (.*)`)
 	// Ruff, Flake8 and Pylint begin with a code. Ruff may give the rule's name instead.
 	lintCode    = regexp.MustCompile(`^(?:\[([A-Z]+\d{3,4})\]|([A-Z]+\d{3,4}):?|([a-z]+(?:-[a-z0-9]+)+|unformatted):) (?:\[\*\] )?(.*)`)
-	mypyCode    = regexp.MustCompile(`^(.*?)\s*\[([a-z][a-z-]*)\]$`)
+	mypyCode    = regexp.MustCompile(`^(?:(.*?)\s+)?\[([a-z][a-z-]*)\]$`)
 	python      = regexp.MustCompile(`\.(?:pyi?|ipynb)$`)
 	pythonFrame = regexp.MustCompile(`^ in \S+$`)
 	extension   = regexp.MustCompile(`\.[A-Za-z]\w*$`)
@@ -59,11 +59,11 @@ func (f *finding) lint(message string) bool {
 }
 
 func (s *scanner) mypy(f *finding) {
-	// Under --pretty a message is wrapped, and ends with its code above the indented source.
+	// Under --pretty a message is wrapped, and ends with its code above the indented source. The code may follow one space.
 	if !mypyCode.MatchString(f.Message) {
 		for end := s.at + 1; end < min(len(s.lines), s.at+mostLines); end++ {
 			line := s.lines[end]
-			if blank(line) || indented(line) || placedLine.MatchString(line) {
+			if blank(line) || depth(line) > 1 || placedLine.MatchString(line) {
 				break
 			}
 			if mypyCode.MatchString(line) {

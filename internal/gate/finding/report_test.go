@@ -111,6 +111,7 @@ func TestOtherOutput(t *testing.T) {
 		{"a warning beside an error", "", "lib/a.rb:1: warning: old\nlib/a.rb:2: error: bad\nlib/a.rb:2: note: see\n", 1, "lib/a.rb:2 [] <> bad"},
 		{"a warning that fails", "", "lib/a.rb:1: warning: old\n", 1, "lib/a.rb:1 [] <> old"},
 		{"warnings that would fail", "eslint --max-warnings 0", "lib/a.rb:1: warning: old\nlib/a.rb:2: error: bad\n", 1, "lib/a.rb:1 [] <> old|lib/a.rb:2 [] <> bad"},
+		{"mypy's code wrapped alone", "", "a.py:8: error: No annotation\n [no-untyped-def]\n    def f(x):\n", 1, "a.py:8 [no-untyped-def] <> No annotation"},
 		{"killed", "", "lib/a.rb:2: bad\n", 137, "lib/a.rb:2 [] <> bad|incomplete: it was killed, or a command in it did not start"},
 		{"a crash after a finding", "", "lib/a.rb:2: bad\nTraceback (most recent call last):\n", 1, "lib/a.rb:2 [] <> bad|incomplete: it crashed: Traceback (most recent call last):"},
 		{"a missing tool in a pipe", "", "sh: 1: mypy: not found\n", 0, "incomplete: it crashed: sh: 1: mypy: not found"},
