@@ -218,7 +218,7 @@ func (c *comparer) run(ctx context.Context, commit string, changes []git.Change,
 			return v, err
 		}
 		more := finding.New(found.Findings, again.Findings, nil)
-		if tests := flake.Read(gate.Verdict{Findings: more}, flake.Work{}, false).Tests; len(tests) > 0 {
+		if tests := flake.Read(gate.Verdict{Gate: v.Gate, Findings: more}, flake.Work{}, false).Tests; len(tests) > 0 {
 			c.lucky = append(c.lucky, Flake{Gate: g.Command, Tests: tests})
 		}
 		again.Findings, again.Twice = slices.Concat(found.Findings, more), true
