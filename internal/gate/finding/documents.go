@@ -100,7 +100,7 @@ func (s *scanner) junitSuite(suite junitSuite) {
 			f.Rule, f.Test = rule, ""
 		}
 		f.Kind = general(f.Message)
-		f.lines = append([]string{text.Line(cmp.Or(f.File, f.Rule) + ": " + c.Name + ": " + f.Message)}, strings.Split(text.Indent(body, "    "), "\n")...)
+		f.lines = append([]string{text.Line(cmp.Or(f.File, f.Rule) + ": " + c.Name + ": " + cmp.Or(f.Message, "failed"))}, strings.Split(text.Indent(body, "    "), "\n")...)
 		f.unlessFile()
 		s.add(f)
 	}
