@@ -96,7 +96,7 @@ func (s *scanner) pytestStopped(why string) bool {
 func (s *scanner) pytestFailure() bool {
 	first := s.at
 	lines := s.take(func(line string) bool {
-		return !isPytestTitle(line) && !strings.HasPrefix(line, "===") && !strings.HasPrefix(line, "!!!") && !(strings.Contains(line, " in ") && pytestTotal.MatchString(line))
+		return !isPytestTitle(line) && !strings.HasPrefix(line, "===") && !strings.HasPrefix(line, "!!!") && (!strings.Contains(line, " in ") || !pytestTotal.MatchString(line))
 	})
 	f := &finding{}
 	f.traceback(lines)
@@ -134,7 +134,7 @@ func explains(line string) bool { return line == "E" || strings.HasPrefix(line, 
 // title, the exception that began a chain, and the first and last frame of the one that ended it.
 func (f *finding) traceback(lines []string) {
 	var cause, frames, above, why, below []string
-	for i := 1; i < len(lines) && !(strings.HasPrefix(lines[i], "--") && strings.Contains(lines[i], "- Captured ")); i++ {
+	for i := 1; i < len(lines) && (!strings.HasPrefix(lines[i], "--") || !strings.Contains(lines[i], "- Captured ")); i++ {
 		switch line := lines[i]; {
 		case explains(line):
 			if !explains(lines[i-1]) {

@@ -119,7 +119,7 @@ func (s *scanner) rustFailure() bool {
 	}
 	f := &finding{Finding: Finding{Test: m[1]}, heading: s.line()}
 	f.readPanic(s.take(func(line string) bool {
-		return line != "failures:" && !(strings.HasPrefix(line, "---- ") && rustTest.MatchString(line))
+		return line != "failures:" && (!strings.HasPrefix(line, "---- ") || !rustTest.MatchString(line))
 	})[1:])
 	s.rust.failed = append(s.rust.failed, f)
 	return s.addTest(f)
