@@ -3,32 +3,22 @@ package merge
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/git/history"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
-)
-
-const (
-	unitTrailer = "Ralph-Unit: "
-	runTrailer  = "Ralph-Run: "
 )
 
 // endsInTrailers matches a message whose last paragraph ours must join: only that one counts as trailers.
 var endsInTrailers = regexp.MustCompile(`\n\n([\w-]+: .*\n)+$`)
 
 func message(c Candidate, run string) string {
-	id := text.Name(c.Unit)
-	if strings.HasPrefix(c.Unit, `"`) {
-		id = strconv.Quote(c.Unit)
-	}
 	head := cmp.Or(strings.TrimSpace(c.Message), text.Line(c.Subject)) + "\n"
 	if !endsInTrailers.MatchString(head) {
 		head += "\n"
 	}
-	return fmt.Sprintf("%s%s%s\n%s%s\n", head, unitTrailer, id, runTrailer, run)
+	return head + history.Trailers(c.Unit, run)
 }
 
 // Landed reads from the trailers which of the run's units are in tip and not in
@@ -37,20 +27,13 @@ func (q *Queue) Landed(ctx context.Context, since, tip string) ([]Landing, error
 	if !q.open.Load() {
 		return nil, errNotOpen
 	}
-	commits, err := q.repo.Log(ctx, since, tip, runTrailer+q.options.Run)
+	commits, err := q.repo.Log(ctx, since, tip, history.RunTrailer+q.options.Run)
 	var landings []Landing
 	for _, commit := range commits {
-		// A squashed commit may hold many units' trailers, indented.
-		previous := ""
-		for line := range strings.Lines(commit.Message) {
-			line = strings.TrimSpace(line)
-			if id, ok := strings.CutPrefix(previous, unitTrailer); ok && line == runTrailer+q.options.Run {
-				if unquoted, err := strconv.Unquote(id); err == nil && id[0] == '"' {
-					id = unquoted
-				}
-				landings = append(landings, Landing{Unit: id, Commit: commit.ID})
+		for _, m := range history.Marks(commit.Message, q.options.Run) {
+			if m.Kind != history.Revert {
+				landings = append(landings, Landing{Unit: m.Unit, Commit: commit.ID})
 			}
-			previous = line
 		}
 	}
 	return landings, err
