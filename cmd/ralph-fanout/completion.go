@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -37,6 +38,7 @@ type position struct {
 	arguments int
 	awaiting  *kong.Flag
 	flagsOver bool // after "--"
+	lost      bool // -C names no folder
 	flags     config.Layer
 }
 
@@ -58,7 +60,7 @@ func complete(ctx context.Context, words []string) offer {
 			}
 			return o
 		}
-		for _, f := range p.command.Flags {
+		for _, f := range slices.Concat(p.command.Flags, inherited(p.command)) {
 			if !f.Hidden {
 				o.words = append(o.words, row{"--" + f.Name, f.Help})
 			}
@@ -85,8 +87,11 @@ func complete(ctx context.Context, words []string) offer {
 func (p *position) advance(word string) {
 	switch {
 	case p.awaiting != nil:
-		if p.awaiting.Name == "branch" {
-			p.flags.Add("branch", word)
+		switch name := p.awaiting.Name; name {
+		case "branch", "config":
+			p.flags.Add(name, word)
+		case "directory":
+			p.lost = p.lost || os.Chdir(kong.ExpandPath(word)) != nil
 		}
 		p.awaiting = nil
 	case word == "--" && !p.flagsOver:
@@ -108,7 +113,7 @@ func (p *position) advance(word string) {
 }
 
 func (p *position) flag(word string) *kong.Flag {
-	for _, f := range p.command.Flags {
+	for _, f := range slices.Concat(p.command.Flags, inherited(p.command)) {
 		if slices.Contains(spellings(f), word) {
 			return f
 		}
@@ -135,10 +140,11 @@ func (p *position) values(ctx context.Context, v *kong.Value) offer {
 	}
 	names := choices(v)
 	switch {
+	case p.lost && (v.Name == "unit" || v.Name == "branch"):
 	case v.Name == "unit":
 		return offer{words: p.units(ctx)}
 	case v.Name == "branch":
-		names = runBranches(ctx)
+		names = p.branches(ctx)
 	case v.Name == "recipe":
 		for _, r := range recipe.All {
 			names = append(names, r.Name)
@@ -172,8 +178,8 @@ func (p *position) units(ctx context.Context) []row {
 	return units
 }
 
-func runBranches(ctx context.Context) []string {
-	w, err := openWorkspace(ctx, config.Layer{})
+func (p *position) branches(ctx context.Context) []string {
+	w, err := openWorkspace(ctx, p.flags)
 	if err != nil {
 		return nil
 	}

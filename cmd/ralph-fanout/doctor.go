@@ -11,6 +11,7 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/internal/setup/doctor"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 	"github.com/ralph-fanout/ralph-fanout/internal/text/placeholder"
+	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
 )
 
 type doctorCmd struct {
@@ -51,7 +52,7 @@ func (c *doctorCmd) Run(ctx context.Context, flags config.Layer) error {
 	if !hasSource {
 		command += " 'PATTERN'"
 	}
-	fmt.Fprintf(out, "\nNo problems. Next: ralph-fanout %s --dry-run\n", text.Line(command))
+	fmt.Fprintf(out, "\nNo problems. Next: %s %s --dry-run\n", program(flags), text.Line(command))
 	return nil
 }
 
@@ -65,7 +66,7 @@ func showFinding(f doctor.Finding) string {
 		s += "\n" + strings.TrimRight(text.Indent(text.Clean(finding.Brief(f.Output, 12, 2000)), indent+"| "), "\n")
 	}
 	if f.Remedy != "" {
-		s += "\n" + indent + "-> " + text.Line(f.Remedy)
+		s += "\n" + indent + "-> " + view.Advice(text.Line(f.Remedy))
 	}
 	return s + "\n"
 }

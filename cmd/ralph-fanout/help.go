@@ -43,6 +43,9 @@ func help(command *kong.Node) string {
 		sections = append(sections, arguments)
 	}
 	sections = append(sections, flagSections(command.Flags)...)
+	for _, s := range flagSections(inherited(command)) {
+		sections = append(sections, section{"Global flags", s.rows})
+	}
 	column := 0
 	for _, s := range sections {
 		for _, r := range s.rows {

@@ -76,6 +76,9 @@ func referenceTables() string {
 	var settings []*kong.Flag
 	takenBy := map[string][]string{}
 	own := "\n## Other flags\n\n| Command | Flag | Meaning |\n|---|---|---|\n"
+	for _, f := range inherited(ordered[slices.IndexFunc(ordered, readsSettings)]) {
+		own += "| any " + tableRow(row{flagTerm(f), meaning(f.Value)}, "")
+	}
 	var drivers []string
 	for _, command := range ordered {
 		drives := slices.ContainsFunc(command.Flags, func(f *kong.Flag) bool { return f.Name == "canary" })

@@ -10,6 +10,7 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/internal/setup/recipe"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 	"github.com/ralph-fanout/ralph-fanout/internal/text/placeholder"
+	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
 )
 
 type initCmd struct {
@@ -63,9 +64,9 @@ func (c *initCmd) Run(ctx context.Context) error {
 	if c.Recipe == "" {
 		pattern = " " + placeholder.Quote(result.Pattern)
 	}
-	fmt.Printf(`  ralph-fanout doctor%s             # checks the agent and the gates; spends nothing
-  ralph-fanout migrate%[1]s --dry-run  # lists the units
-  ralph-fanout migrate%[1]s
-`, pattern)
+	fmt.Printf(`  %[2]s doctor%[1]s             # checks the agent and the gates; spends nothing
+  %[2]s migrate%[1]s --dry-run  # lists the units
+  %[2]s migrate%[1]s
+`, pattern, view.Program())
 	return nil
 }

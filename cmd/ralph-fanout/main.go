@@ -11,12 +11,13 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
+	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
 )
 
 type cli struct {
 	Version kong.VersionFlag `help:"Print the version."`
+	globalFlags
 
 	Completion completionCmd `cmd:"" help:"Print the completion script for bash, zsh or fish."`
 
@@ -60,7 +61,7 @@ func main() {
 	if signalled, ok := errors.AsType[exitCode](context.Cause(ctx)); ok && err != nil {
 		code = signalled
 	} else if err != nil && !reported {
-		fmt.Fprintln(os.Stderr, "ralph-fanout:", text.Clean(err.Error()))
+		fmt.Fprintln(os.Stderr, "ralph-fanout:", view.Advice(text.Clean(err.Error())))
 		code = exitUsage
 	}
 	os.Exit(int(code))
@@ -100,15 +101,9 @@ func execute(ctx context.Context, args []string) error {
 			args = slices.Concat(args[:i], []string{args[i] + "=" + args[i+1]}, args[i+2:])
 		}
 	}
-	parsed, err := parse(args)
+	parsed, flags, err := parseInPlace(args)
 	if err != nil {
 		return err
-	}
-	flags := config.Layer{Origin: config.Flag}
-	for _, step := range parsed.Path {
-		if step.Flag != nil {
-			flags.Add(step.Flag.Name, step.Flag.Target.Interface())
-		}
 	}
 	parsed.BindTo(ctx, (*context.Context)(nil))
 	return parsed.Run(flags)

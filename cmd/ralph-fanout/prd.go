@@ -41,6 +41,8 @@ type adviserFlags struct {
 type authoring struct {
 	author.Project
 	settings config.Resolved
+	// program begins the commands that are printed.
+	program string
 }
 
 func openAuthoring(ctx context.Context, flags config.Layer) (authoring, error) {
@@ -49,7 +51,7 @@ func openAuthoring(ctx context.Context, flags config.Layer) (authoring, error) {
 		return authoring{}, err
 	}
 	settings, err := config.Load(found.Root, flags)
-	return authoring{found, settings}, err
+	return authoring{found, settings, program(flags)}, err
 }
 
 // readPRD reads the PRD at path, or else the one that a run would find.
@@ -110,7 +112,7 @@ func (a authoring) describe(path string, p *prd.PRD) {
 	if shape.Units > 1 && p.Declared {
 		a.printShape(p)
 	} else if shape.Units > 1 {
-		fmt.Printf("No story declares a dependency, so they run one at a time. To find what can run together: ralph-fanout prd graph %s\n", shellWord(path))
+		fmt.Printf("No story declares a dependency, so they run one at a time. To find what can run together: %s prd graph %s\n", a.program, shellWord(path))
 	}
 	for _, advice := range p.Advice() {
 		fmt.Println("advice:", text.Line(advice))

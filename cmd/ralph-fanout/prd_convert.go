@@ -51,6 +51,6 @@ func (c *prdConvertCmd) Run(ctx context.Context, flags config.Layer) error {
 	for _, command := range draft.PRD.Gates {
 		fmt.Println("Gate:", text.Line(command))
 	}
-	fmt.Printf("Read it, then: ralph-fanout run %s\n", shellWord(path))
+	fmt.Printf("Read it, then: %s run %s\n", program(flags), shellWord(path))
 	return nil
 }

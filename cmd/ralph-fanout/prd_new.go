@@ -79,7 +79,7 @@ func (a authoring) save(draft author.Draft, path, script string) error {
 	}
 	a.describe(path, draft.PRD)
 	if draft.Init == "" {
-		fmt.Printf("Read it, then: ralph-fanout run %s\n", shellWord(path))
+		fmt.Printf("Read it, then: %s run %s\n", a.program, shellWord(path))
 		return nil
 	}
 	// In full, since a worktree does not hold a file that is not committed.
@@ -87,8 +87,8 @@ func (a authoring) save(draft author.Draft, path, script string) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("A model wrote %s, and it has not been run. Read both files, then: ralph-fanout run %s --setup %s\n",
-		text.Name(script), shellWord(path), shellWord("sh "+placeholder.Quote(full)))
+	fmt.Printf("A model wrote %s, and it has not been run. Read both files, then: %s run %s --setup %s\n",
+		text.Name(script), a.program, shellWord(path), shellWord("sh "+placeholder.Quote(full)))
 	return nil
 }
 

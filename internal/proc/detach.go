@@ -16,6 +16,9 @@ const (
 	readyFD            = 3
 )
 
+// startDir is the folder from which our arguments' paths start. Without one, the current folder must do.
+var startDir, _ = os.Getwd()
+
 // A Starter is the process that waits, in the foreground, for this one to detach.
 type Starter struct{ ready *os.File }
 
@@ -29,7 +32,7 @@ func StartedBy() *Starter {
 	return &Starter{os.NewFile(readyFD, "ready")}
 }
 
-// Background starts this program again, with the same arguments and streams, in a
+// Background starts this program again, with the same arguments, folder and streams, in a
 // session of its own. It returns 0 once that process has detached, or else its exit code.
 func Background(ctx context.Context) (int, error) {
 	self, err := os.Executable()
@@ -41,7 +44,7 @@ func Background(ctx context.Context) (int, error) {
 		return 0, err
 	}
 	defer ready.Close()
-	cmd := &exec.Cmd{Path: self, Args: os.Args, Env: append(os.Environ(), backgroundVariable+"=1"), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
+	cmd := &exec.Cmd{Path: self, Args: os.Args, Dir: startDir, Env: append(os.Environ(), backgroundVariable+"=1"), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
 		ExtraFiles: []*os.File{theirs}, SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
 	if err := errors.Join(cmd.Start(), theirs.Close()); err != nil {
 		return 0, err

@@ -24,7 +24,7 @@ type Prompt struct {
 
 func (s *Setup) readPrompt() error {
 	r, set := &s.Prompt, s.Settings
-	paths := source.PromptPaths(s.Repo.Root, s.Spec)
+	paths := source.PromptPaths(s.Repo.Root, set.Config, s.Spec)
 	switch {
 	case len(set.Prompt) > source.MaxPromptBytes:
 		return source.PromptTooLarge("(" + set.Origin("prompt") + ")")

@@ -20,7 +20,7 @@ import (
 func Survey(ctx context.Context, repo *git.Repo, patterns []string, flags config.Layer) (*Setup, Faults, error) {
 	t := Target{Repo: repo, Store: state.Store(repo.StateDir()), Flags: flags, Env: config.FromEnv(),
 		Spec: state.Source{Command: source.Migrate, Patterns: patterns, Dir: repo.Prefix}}
-	file, err := config.FromFile(repo.Root)
+	file, err := config.FromFile(repo.Root, t.Env, t.Flags)
 	if err == nil {
 		err = t.resolve(file)
 	}

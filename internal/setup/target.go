@@ -10,6 +10,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/gate/detect"
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
@@ -97,7 +98,7 @@ func (t *Target) identify(r Request) error {
 	if t.Repo.Bare {
 		return errors.New("this is a bare repository; change to one of its worktrees")
 	}
-	file, err := config.FromFile(t.Repo.Root)
+	file, err := config.FromFile(t.Repo.Root, t.Env, t.Flags)
 	if err != nil {
 		return err
 	}
@@ -115,6 +116,10 @@ func (t *Target) identify(r Request) error {
 		return err
 	}
 	t.Flags, t.Env, t.Spec = t.Flags.Over(earlier.Start.Flags), t.Env.Over(earlier.Start.Env), earlier.Start.Source
+	// The run may have a settings file of its own.
+	if file, err = config.FromFile(t.Repo.Root, t.Env, t.Flags); err != nil {
+		return err
+	}
 	if err := t.resolve(file); err != nil {
 		return err
 	}
@@ -210,5 +215,11 @@ func (t *Target) OwnFiles() (notes string, drop []string) {
 	if filepath.IsLocal(t.Progress) {
 		notes = t.Progress
 	}
-	return notes, append([]string{notes, ralph.ProgressName, config.FileName}, t.Written...)
+	drop = append([]string{notes, ralph.ProgressName, config.FileName}, t.Written...)
+	if file, err := filepath.EvalSymlinks(t.Settings.Config); err == nil && t.Settings.Config != "" {
+		if inside, ok := strings.CutPrefix(file, t.Repo.Root+"/"); ok {
+			drop = append(drop, inside)
+		}
+	}
+	return notes, drop
 }

@@ -12,10 +12,13 @@ import (
 // MaxPromptBytes limits a prompt and a task.
 const MaxPromptBytes = 1 << 20
 
-// PromptPaths are where a prompt is looked for, in order.
-func PromptPaths(root string, spec state.Source) []string {
-	return []string{filepath.Join(root, spec.Dir, "PROMPT.md"), filepath.Join(root, "PROMPT.md"), filepath.Join(root, ".claude", "PROMPT.md"),
-		filepath.Join(root, spec.Project, "PROMPT.md"), filepath.Join(root, spec.Project, ".claude", "PROMPT.md")}
+// PromptPaths are where a prompt is looked for, in order. config is the file that --config names, if any.
+func PromptPaths(root, config string, spec state.Source) (paths []string) {
+	if config != "" && filepath.Dir(config) != root {
+		paths = []string{filepath.Join(filepath.Dir(config), "PROMPT.md")}
+	}
+	return append(paths, filepath.Join(root, spec.Dir, "PROMPT.md"), filepath.Join(root, "PROMPT.md"), filepath.Join(root, ".claude", "PROMPT.md"),
+		filepath.Join(root, spec.Project, "PROMPT.md"), filepath.Join(root, spec.Project, ".claude", "PROMPT.md"))
 }
 
 // ReadPrompt reads a prompt or a task.

@@ -47,7 +47,7 @@ func (o Options) findTask(spec state.Source) (string, error) {
 	if named := cmp.Or(spec.Path, o.Settings.PromptFile); named != "" || o.Settings.Prompt != "" {
 		return named, nil
 	}
-	for _, path := range PromptPaths(o.Root, spec) {
+	for _, path := range PromptPaths(o.Root, o.Settings.Config, spec) {
 		if _, err := os.Stat(path); err == nil {
 			return path, nil
 		}

@@ -20,6 +20,9 @@ import (
 // FileName is the settings file, at the root of the user's checkout.
 const FileName = "ralph-fanout.toml"
 
+// configKey is the setting that names a file to read in place of that.
+const configKey = "config"
+
 const (
 	maxFileBytes = 2 * text.MB
 	maxKeys      = 1000
@@ -43,6 +46,8 @@ const (
 type Layer struct {
 	Origin Origin
 	Values Values
+	// file is the name of a File.
+	file string
 	// tables are the file's settings for one command only.
 	tables map[string]Values
 }
@@ -52,18 +57,18 @@ var commands = []string{"migrate", "run", "loop"}
 
 // For returns the file's settings as the command sees them: its table over the top level.
 func (l Layer) For(command string) Layer {
-	return Layer{Origin: l.Origin, Values: l.tables[command]}.Over(l.Values)
+	return Layer{Origin: l.Origin, file: l.file, Values: l.tables[command]}.Over(l.Values)
 }
 
 // describe names a setting as the user wrote it.
-func (o Origin) describe(f field) string {
-	switch o {
+func (l Layer) describe(f field) string {
+	switch l.Origin {
 	case Flag:
 		return "--" + f.key
 	case Env:
 		return f.variable()
 	case File:
-		return f.key + " in " + FileName
+		return f.key + " in " + l.file
 	case Default:
 	}
 	return "default"
@@ -123,19 +128,27 @@ func FromEnv() Layer {
 	return l
 }
 
-// FromFile reads the settings file in root, if there is one.
-func FromFile(root string) (Layer, error) {
-	l := Layer{Origin: File}
-	content, err := text.ReadFileUpTo(filepath.Join(root, FileName), maxFileBytes)
+// FromFile reads the settings file that the last of the layers above it names, or else the one in root, if there is one.
+func FromFile(root string, above ...Layer) (Layer, error) {
+	path, named := filepath.Join(root, FileName), false
+	for _, l := range above {
+		if values := l.Values[configKey]; len(values) > 0 {
+			path, named = values[0], true
+		}
+	}
+	l, dir := Layer{Origin: File, file: text.Name(filepath.Base(path))}, filepath.Dir(path)
+	content, err := text.ReadFileUpTo(path, maxFileBytes)
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	case errors.Is(err, fs.ErrNotExist) && !named:
 		return l, nil
 	case errors.Is(err, text.ErrTooLarge):
 		return l, fmt.Errorf("%w; move long text to a `prompt-file`, and lists of paths to `files-from`", err)
+	case err != nil && named:
+		return l, fmt.Errorf("cannot read the settings: %w; name their file with --config", err)
 	case err != nil:
 		return l, err
 	}
-	if err := checkKeyCount(content); err != nil {
+	if err := l.checkKeyCount(content); err != nil {
 		return l, err
 	}
 	// The keys are those of Settings, in two spellings, and are typed when the layers are resolved.
@@ -148,14 +161,14 @@ func FromFile(root string) (Layer, error) {
 			if r := runeAt(content, line, column); r >= utf8.RuneSelf && strings.Contains(cause, "U+") {
 				cause = fmt.Sprintf("%#U is not a plain space, quote or letter; type it again", r)
 			}
-			return l, fmt.Errorf("%s:%d:%d: %s; a setting looks like `jobs = 8` or `gate = [\"npm test\"]`", FileName, line, column, cause)
+			return l, fmt.Errorf("%s:%d:%d: %s; a setting looks like `jobs = 8` or `gate = [\"npm test\"]`", l.file, line, column, cause)
 		}
-		return l, fmt.Errorf("%s: %w", FileName, err)
+		return l, fmt.Errorf("%s: %w", l.file, err)
 	}
 	l.tables = map[string]Values{}
 	for _, command := range commands {
 		if inner, ok := table[command].(map[string]any); ok {
-			own, err := fromTable(inner, root)
+			own, err := fromTable(inner, l.file, dir)
 			if err != nil {
 				return l, err
 			}
@@ -163,7 +176,7 @@ func FromFile(root string) (Layer, error) {
 			delete(table, command)
 		}
 	}
-	top, err := fromTable(table, root)
+	top, err := fromTable(table, l.file, dir)
 	l.Values = top.Values
 	return l, err
 }
@@ -180,12 +193,12 @@ func runeAt(content string, line, column int) rune {
 }
 
 // checkKeyCount comes before decoding, whose time is quadratic in the keys. It leaves syntax errors to that.
-func checkKeyCount(content string) error {
+func (l Layer) checkKeyCount(content string) error {
 	var parser unstable.Parser
 	keys := 0
 	for parser.Reset([]byte(content)); parser.NextExpression(); {
 		if keys += countKeys(parser.Expression()); keys > maxKeys {
-			return fmt.Errorf("%s has more than the limit of 1,000 keys; keep only settings in it, which are the long flags of `ralph-fanout migrate --help`", FileName)
+			return fmt.Errorf("%s has more than the limit of 1,000 keys; keep only settings in it, which are the long flags of `ralph-fanout migrate --help`", l.file)
 		}
 	}
 	return nil
@@ -201,8 +214,8 @@ func countKeys(node *unstable.Node) (keys int) {
 	return keys
 }
 
-func fromTable(table map[string]any, root string) (Layer, error) {
-	l := Layer{Origin: File}
+func fromTable(table map[string]any, file, dir string) (Layer, error) {
+	l := Layer{Origin: File, file: file}
 	for _, key := range slices.Sorted(maps.Keys(table)) {
 		f, ok := lookup(key)
 		if !ok {
@@ -210,10 +223,13 @@ func fromTable(table map[string]any, root string) (Layer, error) {
 			if hint == "" {
 				hint = "; the keys are the long flags of `ralph-fanout migrate --help`, at the top level or under [migrate], [run] or [loop]"
 			}
-			return l, fmt.Errorf("%s: unknown key %q%s", FileName, text.Head(key, 100), hint)
+			return l, fmt.Errorf("%s: unknown key %q%s", l.file, text.Head(key, 100), hint)
+		}
+		if f.key == configKey {
+			return l, fmt.Errorf("%s: one settings file cannot name another; remove `config`, and pass --config FILE", l.file)
 		}
 		if _, twice := l.Values[f.key]; twice {
-			return l, fmt.Errorf("%s: %s is set twice, in two spellings; remove one", FileName, f.key)
+			return l, fmt.Errorf("%s: %s is set twice, in two spellings; remove one", l.file, f.key)
 		}
 		items, isList := table[key].([]any)
 		if !isList {
@@ -225,10 +241,10 @@ func fromTable(table map[string]any, root string) (Layer, error) {
 			case string, int64, float64, bool:
 				values = append(values, fmt.Sprint(item))
 			default:
-				return l, fmt.Errorf("%s: %s takes text, a number or true or false, as in `%s = \"...\"`", FileName, key, key)
+				return l, fmt.Errorf("%s: %s takes text, a number or true or false, as in `%s = \"...\"`", l.file, key, key)
 			}
 		}
-		l.put(f, values, root)
+		l.put(f, values, dir)
 	}
 	return l, nil
 }
@@ -243,7 +259,7 @@ func (l Layer) Over(lower Values) Layer {
 			merged[f.key] = values
 		}
 	}
-	return Layer{Origin: l.Origin, Values: merged}
+	return Layer{Origin: l.Origin, file: l.file, Values: merged}
 }
 
 // rivals reports whether l sets something that displaces f.

@@ -8,16 +8,16 @@ import (
 // Resolved are the settings in force, and where each came from.
 type Resolved struct {
 	Settings
-	origins map[string]Origin
+	origins map[string]Layer
 	values  Values
 }
 
 // Resolve applies layers over the defaults, each over those before it.
 func Resolve(layers ...Layer) (Resolved, error) {
-	r := Resolved{origins: map[string]Origin{}, values: Values{}}
+	r := Resolved{origins: map[string]Layer{}, values: Values{}}
 	for _, f := range fields {
 		var values []string
-		origin, given := Default, false
+		origin, given := Layer{}, false
 		if value, ok := f.Tag.Lookup("default"); ok {
 			values, given = []string{value}, true
 		}
@@ -25,11 +25,11 @@ func Resolve(layers ...Layer) (Resolved, error) {
 			own, sets := l.Values[f.key]
 			switch {
 			case l.enables(f) && l.rivals(f):
-				return r, fmt.Errorf("%s conflicts with %s; give only one of them", l.Origin.describe(f), l.rivalName(f))
+				return r, fmt.Errorf("%s conflicts with %s; give only one of them", l.describe(f), l.rivalName(f))
 			case sets:
-				values, origin, given = own, l.Origin, true
+				values, origin, given = own, l, true
 			case l.rivals(f):
-				values, origin, given = nil, Default, false
+				values, origin, given = nil, Layer{}, false
 			}
 		}
 		if !given {
@@ -46,14 +46,14 @@ func Resolve(layers ...Layer) (Resolved, error) {
 func (l Layer) rivalName(f field) string {
 	for _, other := range fields {
 		if other.key != f.key && other.Tag.Get("rival") == f.Tag.Get("rival") && l.enables(other) {
-			return l.Origin.describe(other)
+			return l.describe(other)
 		}
 	}
 	return ""
 }
 
 // Given reports whether the user set key, in any way.
-func (r Resolved) Given(key string) bool { return r.origins[key] != Default }
+func (r Resolved) Given(key string) bool { return r.origins[key].Origin != Default }
 
 // Origin says where a setting came from, as in "--jobs" or "jobs in ralph-fanout.toml".
 func (r Resolved) Origin(key string) string {
@@ -66,9 +66,10 @@ func (r Resolved) Text(key string) string { return strings.Join(r.values[key], "
 
 // Load resolves the settings of the checkout at root: its file, the variables and flags.
 func Load(root string, flags Layer) (Resolved, error) {
-	file, err := FromFile(root)
+	env := FromEnv()
+	file, err := FromFile(root, env, flags)
 	if err != nil {
 		return Resolved{}, err
 	}
-	return Resolve(file, FromEnv(), flags)
+	return Resolve(file, env, flags)
 }

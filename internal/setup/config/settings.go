@@ -7,7 +7,7 @@ import "time"
 
 // Settings are everything that a user can set. The tag "name" is the flag and
 // the key. Of the settings that share a "rival" tag, only those of the highest
-// layer count. A "path" is relative to the current folder, or in the file to the root,
+// layer count. A "path" is relative to the current folder, or in the file to its folder,
 // unless it is one of the words in that tag.
 //
 // A run names a setting with show:"always" at its start, if it is set. One with show:"never" is
@@ -16,8 +16,10 @@ import "time"
 // Failed units get another try when a setting with approach:"agent" or approach:"gates" changes.
 // Stored hashes hold the "fixed" ones by position, so never add or reorder those.
 type Settings struct {
-	// Patterns stand in for migrate's arguments, so they are the one setting without a flag.
+	// Patterns stand in for migrate's arguments, so they have no flag.
 	Patterns []string `name:"patterns" show:"always"`
+	// Config is a flag of every command, and no key.
+	Config string `name:"config" show:"always" path:""`
 	Selection
 	Stories
 	Iterating

@@ -81,7 +81,7 @@ func (d *Display) Note(message string) { d.print(d.out, text.Clean(message)) }
 func (d *Display) Warn(message string) { d.print(os.Stderr, warning(message)) }
 
 func warning(message string) string {
-	return styleOf(os.Stderr).paint(yellow, "warning:") + " " + text.Clean(message)
+	return styleOf(os.Stderr).paint(yellow, "warning:") + " " + view.Advice(text.Clean(message))
 }
 
 // Changed prints what has happened to the run and its units.

@@ -18,7 +18,7 @@ type Step struct {
 func NextSteps(r *state.Run) []Step {
 	var steps []Step
 	if r.Count(state.Landed) > 0 {
-		steps = append(steps, Step{"Review the branch", "git log -p --reverse " + placeholder.Quote(fmt.Sprintf("%.10s..%s", r.Base, r.Branch))})
+		steps = append(steps, Step{"Review the branch", Git() + " log -p --reverse " + placeholder.Quote(fmt.Sprintf("%.10s..%s", r.Base, r.Branch))})
 	}
 	failed := r.In(state.Failed)
 	if len(failed) > 0 {

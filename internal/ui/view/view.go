@@ -9,9 +9,7 @@ import (
 	"time"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
-	"github.com/ralph-fanout/ralph-fanout/internal/text"
 	"github.com/ralph-fanout/ralph-fanout/internal/text/exact"
-	"github.com/ralph-fanout/ralph-fanout/internal/text/placeholder"
 	"github.com/ralph-fanout/ralph-fanout/worker"
 )
 
@@ -50,23 +48,6 @@ type Setting struct {
 	Key    string `json:"key"`
 	Value  string `json:"value"`
 	Origin string `json:"origin"`
-}
-
-// Command is a ralph-fanout command on r, ready to paste into a shell.
-func Command(r *state.Run, verb string, units ...string) string {
-	words := []string{"ralph-fanout", verb, "--branch", placeholder.Quote(r.Branch)}
-	if len(units) > 0 && strings.HasPrefix(units[0], "-") {
-		words = append(words, "--")
-	}
-	for _, id := range units {
-		if name := text.Name(id); name != id {
-			// Control characters cannot be shown, so they are spelled as in bash and zsh.
-			words = append(words, "$'"+strings.ReplaceAll(name[1:len(name)-1], "'", `\'`)+"'")
-		} else {
-			words = append(words, placeholder.Quote(id))
-		}
-	}
-	return strings.Join(words, " ")
 }
 
 // Counts is "70 landed, 8 failed": each state that has units.
