@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/git"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/ship/forge"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
@@ -60,7 +59,7 @@ func (c *prCmd) Run(ctx context.Context, flags config.Layer) error {
 
 	f, o := forge.Choose(c.Forge, into.Project), w.reportOptions()
 	o.Limit = f.Limit
-	request := forge.Request{Head: head.Project, Into: into.Project, Branch: r.Branch, Base: base, Draft: c.Draft,
+	request := forge.Request{Branch: r.Branch, Base: base, Draft: c.Draft,
 		Title: cmp.Or(c.Title, view.Title(r, o)), Body: view.Report(r, o), Retitle: c.Title != "", Rebase: c.Base != ""}
 	if err := f.Check(); err != nil && !c.DryRun {
 		return err
@@ -76,7 +75,7 @@ func (c *prCmd) Run(ctx context.Context, flags config.Layer) error {
 			r.Branch, head.Name, f.Program, kind, text.Name(base), into.Name, text.Line(request.Title), request.Body)
 		return nil
 	}
-	return ship(ctx, w, f, head.Name, request)
+	return ship(ctx, w, r, f.Client(w.Root, head.Project, into.Project, term.Warn), head.Name, request)
 }
 
 func (c *prCmd) base(ctx context.Context, w *workspace, r *state.Run, remote string) (string, error) {
@@ -90,22 +89,43 @@ func (c *prCmd) base(ctx context.Context, w *workspace, r *state.Run, remote str
 	return base, err
 }
 
-func ship(ctx context.Context, w *workspace, f forge.Forge, remote string, request forge.Request) error {
-	if err := w.Push(ctx, remote, request.Branch, os.Stderr); errors.Is(err, git.ErrDiverged) {
-		return fmt.Errorf("%s on %s has commits that yours lacks, and we never push by force; bring them in with `git pull --rebase %s %s` on that branch, then repeat this command",
-			request.Branch, remote, placeholder.Quote(remote), placeholder.Quote(request.Branch))
-	} else if err != nil {
-		return fmt.Errorf("%s was not pushed to %s (%w); put right what git says above, then repeat this command", request.Branch, remote, err)
-	}
-	url, updated, err := f.Publish(ctx, w.Root, request)
+func ship(ctx context.Context, w *workspace, r *state.Run, client *forge.Client, remote string, request forge.Request) error {
+	tip, err := w.Tip(ctx, r.Branch)
 	if err != nil {
-		return fmt.Errorf("%s is pushed, but %w\nOnce that is put right, repeat this command", request.Branch, err)
+		return err
+	}
+	// Asked first, so that nothing is pushed without a login or to a request that is done with.
+	found, err := client.Find(ctx, r.Branch)
+	switch {
+	case err != nil:
+		return err
+	case found.State == forge.Merged && found.Head == tip:
+		fmt.Fprintf(os.Stderr, "The request is merged, and nothing has landed on %s since.\n", r.Branch)
+		fmt.Println(found.URL)
+		return nil
+	case found.State == forge.Closed:
+		term.Warn(fmt.Sprintf("%s was closed and stays so; this is a new request", found.URL))
+	}
+	pusher := forge.NewPusher(w.Repo, r.ID, remote, os.Stderr)
+	if err := pusher.Adopt(ctx, r.Branch); err != nil {
+		return err
+	}
+	if err := pusher.Push(ctx, r.Branch, tip); errors.Is(err, forge.ErrForeign) {
+		return fmt.Errorf("%w, so it is left as it is. To keep that commit, run `git fetch %[2]s`, cherry-pick it onto %[3]s, and run `git push --force-with-lease %[2]s %[3]s`; then repeat this command",
+			err, placeholder.Quote(remote), placeholder.Quote(r.Branch))
+	} else if err != nil {
+		return err
 	}
 	did := "opened a"
-	if updated {
+	if found.State == forge.Open {
 		did = "updated its"
 	}
-	fmt.Fprintf(os.Stderr, "Pushed %s to %s, and %s request.\n", request.Branch, remote, did)
-	fmt.Println(url)
+	if found, err = client.Publish(ctx, request, found); errors.Is(err, forge.ErrRateLimited) {
+		return fmt.Errorf("%s is pushed, but %w", r.Branch, err)
+	} else if err != nil {
+		return fmt.Errorf("%s is pushed, but %w\nOnce that is put right, repeat this command", r.Branch, err)
+	}
+	fmt.Fprintf(os.Stderr, "Pushed %s to %s, and %s request.\n", r.Branch, remote, did)
+	fmt.Println(found.URL)
 	return nil
 }

@@ -39,9 +39,10 @@ func scriptParams(t *testing.T, dir string) testscript.Params {
 		Dir:                 filepath.Join(root, "testdata", dir),
 		RequireExplicitExec: true,
 		Condition:           condition,
-		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "repo": repo, "units": units, "lines": lines},
+		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "repo": repo, "units": units, "lines": lines, "forge": forgeCommand},
 		Setup: func(env *testscript.Env) error {
 			home, own := filepath.Join(env.WorkDir, ".home"), filepath.Join(env.WorkDir, "bin")
+			env.Values["forge"] = &scriptForge{skip: env.T().Skip}
 			product := filepath.SplitList(env.Getenv("PATH"))[0]
 			env.Setenv("PATH", strings.Join([]string{own, product, filepath.Join(root, "testdata", "bin"), tools}, string(os.PathListSeparator)))
 			env.Vars = append(env.Vars, "HOME="+home, "GIT_CONFIG_NOSYSTEM=1", raceOptions,

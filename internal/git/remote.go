@@ -10,10 +10,11 @@ import (
 	"strings"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/proc"
+	"github.com/ralph-fanout/ralph-fanout/internal/proc/crashpoint"
 )
 
-// ErrDiverged says that a remote's branch has commits which ours lacks.
-var ErrDiverged = errors.New("the remote branch has diverged")
+// ErrStaleLease says that a remote's branch is no longer where it was.
+var ErrStaleLease = errors.New("the remote branch has moved")
 
 // Remotes lists the names of the repository's remotes.
 func (r *Repo) Remotes(ctx context.Context) ([]string, error) {
@@ -39,22 +40,72 @@ func (r *Repo) RemoteBranchesHolding(ctx context.Context, remote, commit string)
 	return branches, err
 }
 
-// Push pushes a branch, never by force. It is the user's own push: their hooks,
-// credential helpers and terminal all apply, and what it prints goes to output.
-func (r *Repo) Push(ctx context.Context, remote, branch string, output io.Writer) error {
-	refspec := "refs/heads/" + branch + ":refs/heads/" + branch
-	cmd := proc.Attended(ctx, "git", "push", "--porcelain", "--", remote, refspec)
+// RemoteHeads asks where each branch is in the repository that a push to remote goes to.
+func (r *Repo) RemoteHeads(ctx context.Context, remote string, output io.Writer) (map[string]string, error) {
+	fetch, err := r.RemoteURL(ctx, remote)
+	if err != nil {
+		return nil, err
+	}
+	if push, err := r.run(ctx, "remote", "get-url", "--push", "--", remote); err != nil {
+		return nil, err
+	} else if push != fetch {
+		remote = push
+	}
+	out, err := r.attended(ctx, output, "ls-remote", "--heads", "--", remote)
+	heads := map[string]string{}
+	for line := range strings.Lines(out) {
+		if id, branch, ok := strings.Cut(strings.TrimSpace(line), "\trefs/heads/"); ok {
+			heads[branch] = id
+		}
+	}
+	return heads, err
+}
+
+// Push moves a remote's branch to commit if it is still at lease, which is "" for a new branch.
+func (r *Repo) Push(ctx context.Context, remote, branch, commit, lease string, output io.Writer) error {
+	ref := "refs/heads/" + branch
+	refspec := commit + ":" + ref
+	if tip, _ := r.Tip(ctx, branch); tip == commit {
+		refspec = ref + ":" + ref // a pre-push hook may go by the name
+	}
+	out, err := r.attended(ctx, output, "push", "--porcelain", "--force-with-lease="+ref+":"+lease, "--", remote, refspec)
+	if err == nil {
+		return nil
+	}
+	// A hook's output is there too.
+	_, _ = io.WriteString(output, out)
+	if strings.Contains(out, "!\t"+refspec+"\t[rejected]") {
+		return ErrStaleLease
+	}
+	return err
+}
+
+// attended runs git as the user would: their hooks, credential helpers and
+// terminal all apply, and its messages go to output.
+func (r *Repo) attended(ctx context.Context, output io.Writer, args ...string) (string, error) {
+	crashpoint.At(crashpoint.Git)
+	defer crashpoint.At(crashpoint.Git)
+	cmd := proc.Attended(ctx, "git", args...)
 	cmd.Dir, cmd.Stderr = r.Root, output
 	out, err := cmd.Output()
 	if cmd.ProcessState != nil && cmd.ProcessState.Success() {
-		return nil // an ssh that stays behind may hold the output open
+		return string(out), nil // an ssh that stays behind may hold the output open
 	}
-	// A hook's output is there too.
-	_, _ = output.Write(out)
-	if strings.Contains(string(out), "!\t"+refspec+"\t[rejected]") {
-		return ErrDiverged
+	return string(out), fmt.Errorf("git %s: %w", args[0], err)
+}
+
+// WasOn reports whether commit is in a tip that the branch's reflog remembers, or in a ref below prefix.
+func (r *Repo) WasOn(ctx context.Context, commit, branch, prefix string) (bool, error) {
+	tips, err := r.run(ctx, "rev-list", "--walk-reflogs", "refs/heads/"+branch, "--")
+	if err != nil {
+		return false, err
 	}
-	return fmt.Errorf("git push: %w", err)
+	var others strings.Builder
+	for tip := range strings.FieldsSeq(tips) {
+		others.WriteString("^" + tip + "\n")
+	}
+	beyond, err := command{dir: r.Root, stdin: others.String()}.run(ctx, "rev-list", "--max-count=1", "--stdin", commit, "--not", "--glob="+prefix+"*", "--")
+	return beyond == "" && err == nil, err
 }
 
 // RemoteRefs lists the refs below prefix at url, as git does when it is run in dir.

@@ -1,22 +1,19 @@
-// Package forge opens and updates pull requests through gh and glab.
+// Package forge pushes branches, and reads, opens and updates pull requests through gh and glab.
 package forge
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/proc"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
-	"github.com/ralph-fanout/ralph-fanout/internal/text/secret"
 )
 
 // A Request is a pull request as it should be.
 type Request struct {
-	// Head is the repository that has Branch, and Into the one that has Base.
-	Head, Into   Project
 	Branch, Base string
 	Title, Body  string
 	Draft        bool
@@ -24,31 +21,50 @@ type Request struct {
 	Retitle, Rebase bool
 }
 
-func (r Request) fromFork() bool { return r.Head.Path != "" && r.Into.Path != "" && r.Head != r.Into }
+// A State is what has become of a request.
+type State string
 
-// An existing request is an open one from the same branch.
-type existing struct {
-	number, url string
-	draft       bool
+// The states. None is that of a branch which has never had a request.
+const (
+	None   State = ""
+	Open   State = "open"
+	Merged State = "merged"
+	Closed State = "closed"
+)
+
+// Found is a request as the forge has it.
+type Found struct {
+	State  State
+	Number int
+	URL    string
+	// Head is the commit that it proposes. It is known after the branch is deleted, too.
+	Head              string
+	Base, Title, Body string
+	Draft             bool
+
+	node string // its id in GitHub's GraphQL API
 }
 
-// A call is one run of a forge's program.
-type call struct {
-	args  []string
-	stdin string
-}
-
-// A Forge is how one program is spoken to.
+// A Forge is one program, and the API behind it.
 type Forge struct {
 	Program string
 	// Limit is the most bytes of a body.
 	Limit int
 
-	list   func(Request) call
-	pick   func(Request, []byte) (*existing, error)
-	create func(Request) call
-	update func(Request, existing) []call
+	hostVariable string
+	connect      func(context.Context, *Client) (api, error)
 }
+
+// An api is a forge's REST API, for requests from one project into another.
+type api interface {
+	// list returns a page of a branch's requests, newest first, and whether there may be more.
+	list(ctx context.Context, branch string, page int) (found []Found, more bool, err error)
+	create(context.Context, Request) (Found, error)
+	// update gives a request the title, body and base of want, and makes it a draft if want is one.
+	update(ctx context.Context, have, want Found) error
+}
+
+const perPage = 100
 
 // Choose returns the forge of this program, or else the one that a project's host suggests.
 func Choose(program string, p Project) Forge {
@@ -69,51 +85,96 @@ func (f Forge) Check() error {
 	return nil
 }
 
-// Publish opens the request, or updates the one that is open. It runs the program in dir.
-func (f Forge) Publish(ctx context.Context, dir string, r Request) (url string, updated bool, err error) {
-	out, err := f.run(ctx, dir, f.list(r))
-	if err != nil {
-		return "", false, err
+// A Client makes one call at a time, within the forge's rate limits.
+type Client struct {
+	forge      Forge
+	dir, host  string
+	head, into Project
+	warn       func(string)
+	api        api
+	// next and nextWrite are the earliest times for a call, and for one that changes something.
+	next, nextWrite time.Time
+	now             func() time.Time
+	sleep           func(context.Context, time.Duration) error
+}
+
+// Client is for requests from branches of head into those of into. It runs the
+// program in dir, and tells warn when it has to wait.
+func (f Forge) Client(dir string, head, into Project, warn func(string)) *Client {
+	return &Client{forge: f, dir: dir, head: head, into: into, warn: warn, now: time.Now, sleep: sleep}
+}
+
+// connect asks the forge for the projects, since a remote may still have the name of one that has moved.
+func (c *Client) connect(ctx context.Context) error {
+	if c.api != nil {
+		return nil
 	}
-	found, err := f.pick(r, out)
-	if err != nil {
-		return "", false, fmt.Errorf("%s listed the open requests in a form that we cannot read: %w; upgrade it", f.Program, err)
+	c.host = c.into.apiHost(ctx)
+	api, err := c.forge.connect(ctx, c)
+	if err == nil {
+		c.api = api
 	}
-	if found == nil {
-		out, err := f.run(ctx, dir, f.create(r))
-		return text.Line(text.Tail(string(out), 1, 500)), false, err
+	return err
+}
+
+// Find returns the open request from a branch, or else its latest.
+func (c *Client) Find(ctx context.Context, branch string) (Found, error) {
+	if err := c.connect(ctx); err != nil {
+		return Found{}, err
 	}
-	for _, c := range f.update(r, *found) {
-		if _, err := f.run(ctx, dir, c); err != nil {
-			return "", false, err
+	var latest Found
+	for page := 1; ; page++ {
+		list, more, err := c.api.list(ctx, branch, page)
+		if err != nil {
+			return Found{}, err
+		}
+		for _, found := range list {
+			if found.URL = text.Line(found.URL); found.State == Open {
+				return found, nil
+			}
+			latest = cmp.Or(latest, found)
+		}
+		if !more {
+			return latest, nil
 		}
 	}
-	return text.Line(found.url), true, nil
 }
 
-func (f Forge) run(ctx context.Context, dir string, c call) ([]byte, error) {
-	var stderr bytes.Buffer
-	cmd := proc.Command(ctx, f.Program, c.args...)
-	cmd.Dir, cmd.Stdin, cmd.Stderr = dir, strings.NewReader(c.stdin), &stderr
-	cmd.Env = append(cmd.Env, "NO_COLOR=1", "CLICOLOR_FORCE=0", "GH_FORCE_TTY=") // we read what it prints
-	out, err := cmd.Output()
-	if err != nil {
-		return nil, fmt.Errorf("`%s %s` failed (%w):\n%s", f.Program, strings.Join(c.args[:2], " "), err, text.Indent(text.Tail(secret.Mask(stderr.String()), 20, 2000), "    "))
+// Publish updates found if it is open and differs from r. If it is not open, it opens a new request.
+func (c *Client) Publish(ctx context.Context, r Request, found Found) (Found, error) {
+	if err := c.connect(ctx); err != nil {
+		return found, err
 	}
-	return out, nil
+	if found.State != Open {
+		opened, err := c.api.create(ctx, r)
+		opened.URL = text.Line(opened.URL)
+		return opened, err
+	}
+	want := found
+	want.Draft = found.Draft || r.Draft
+	// The forges trim a body, and one that is saved in the browser gets CRLF.
+	if strings.TrimSpace(text.Clean(found.Body)) != strings.TrimSpace(text.Clean(r.Body)) {
+		want.Body = r.Body
+	}
+	if r.Retitle {
+		want.Title = r.Title
+	}
+	if r.Rebase {
+		want.Base = r.Base
+	}
+	if want == found {
+		return found, nil
+	}
+	if err := c.api.update(ctx, found, want); err != nil {
+		return found, err
+	}
+	return want, nil
 }
 
-func decodeList[T any](out []byte) (list []T, err error) {
-	if len(bytes.TrimSpace(out)) > 0 {
-		err = json.Unmarshal(out, &list)
+// changed is want, or "" if that is what we have. An update leaves out what stays.
+func changed(have, want string) string {
+	if have == want {
+		return ""
 	}
-	return list, err
-}
-
-// with adds args to c if they are wanted.
-func (c call) with(wanted bool, args ...string) call {
-	if wanted {
-		c.args = append(c.args, args...)
-	}
-	return c
+	return want
 }

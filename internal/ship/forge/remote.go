@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
+	"github.com/ralph-fanout/ralph-fanout/internal/proc"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
 
@@ -32,18 +33,22 @@ func parseProject(remote string) Project {
 	return p
 }
 
-// public is false for an alias of ssh's, such as github.com-work, which gh and glab look up in the remotes themselves.
-func (p Project) public() bool {
-	dot := strings.LastIndexByte(p.Host, '.')
-	return dot >= 0 && !strings.ContainsAny(p.Host[dot:], "-_")
+// apiHost is the project's host, with an alias of ssh's, such as github.com-work, looked up.
+// It is "" if we cannot tell, and the forge's program then takes its default.
+func (p Project) apiHost(ctx context.Context) string {
+	if dot := strings.LastIndexByte(p.Host, '.'); p.Host == "" || dot >= 0 && !strings.ContainsAny(p.Host[dot:], "-_") {
+		return p.Host
+	}
+	settings, _ := proc.Command(ctx, "ssh", "-G", "--", p.Host).Output() // it only prints them
+	for line := range strings.Lines(string(settings)) {
+		if name, ok := strings.CutPrefix(strings.TrimSpace(line), "hostname "); ok {
+			return parseProject(name + ":").Host
+		}
+	}
+	return ""
 }
 
-func (p Project) url() string { return "https://" + p.Host + "/" + p.Path }
-
-func (p Project) owner() string {
-	owner, _, _ := strings.Cut(p.Path, "/")
-	return owner
-}
+func fromFork(head, into Project) bool { return head.Path != "" && into.Path != "" && head != into }
 
 // A Remote is one of the repository's.
 type Remote struct {
