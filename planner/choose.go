@@ -43,7 +43,7 @@ func (o GlobOptions) choose(t *tree) (files []git.Entry, warnings []string, err 
 		}
 	}
 	warnings = t.explain(misses)
-	if len(matched) == 0 {
+	if len(matched) == 0 && !o.AllowEmpty {
 		return nil, nil, errors.New(strings.Join(warnings, "\n"))
 	}
 
@@ -74,7 +74,7 @@ func (o GlobOptions) choose(t *tree) (files []git.Entry, warnings []string, err 
 			irregular = append(irregular, entry.Path)
 		}
 	}
-	if len(files) == 0 && o.Only == nil {
+	if len(files) == 0 && o.Only == nil && !o.AllowEmpty {
 		return nil, nil, fmt.Errorf("no file is left after excluding %s; narrow the exclusions", list(exclude))
 	}
 	if len(irregular) > 0 {

@@ -39,6 +39,8 @@ type GlobOptions struct {
 	// Only, unless it is nil, keeps just these of the selected files. They are
 	// from the root. If that leaves none, the plan is empty.
 	Only []string
+	// AllowEmpty makes selecting nothing an empty plan, and no error.
+	AllowEmpty bool
 	// GroupBy is empty, or "dir" for one unit per folder.
 	GroupBy string
 	// Batch is the most files in a unit. Zero means one, or a whole folder.
@@ -68,9 +70,12 @@ func Glob(ctx context.Context, o GlobOptions) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	if o.Grep != "" && len(files) > 0 {
+	if searched := len(files); o.Grep != "" && searched > 0 {
 		if files, err = grep(ctx, repo, files, o.Grep); err != nil {
 			return Plan{}, err
+		}
+		if len(files) == 0 && !o.AllowEmpty {
+			return Plan{}, fmt.Errorf("no file matches --grep %s (searched %s as committed); check the expression, unless the migration is already done", quote(o.Grep), text.Count(searched, "file"))
 		}
 	}
 	units := o.group(files)
@@ -123,9 +128,6 @@ func grep(ctx context.Context, repo *git.Repo, files []git.Entry, expr string) (
 		if re.MatchString(text.Decode(content)) {
 			kept = append(kept, file)
 		}
-	}
-	if len(kept) == 0 {
-		return nil, fmt.Errorf("no file matches --grep %s (searched %s as committed); check the expression, unless the migration is already done", quote(expr), text.Count(len(files), "file"))
 	}
 	return kept, nil
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/setup"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/ui/term"
 	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
@@ -27,8 +28,10 @@ func (c *statusCmd) Run(ctx context.Context, flags config.Layer) error {
 		return err
 	}
 	defer w.Close()
+	live := view.ReadLive(w.store, r)
+	live.Behind = setup.Behind(ctx, w.Repo, r)
 	if w.settings.JSON {
-		status := view.NewStatus(r, view.ReadLive(w.store, r))
+		status := view.NewStatus(r, live)
 		if c.Failed {
 			status.Units = slices.DeleteFunc(status.Units, func(u view.UnitStatus) bool { return u.Cause == 0 })
 		}
@@ -38,6 +41,6 @@ func (c *statusCmd) Run(ctx context.Context, flags config.Layer) error {
 		term.Causes(os.Stdout, r, c.All)
 		return nil
 	}
-	term.Summary(os.Stdout, r, view.ReadLive(w.store, r), c.All)
+	term.Summary(os.Stdout, r, live, c.All)
 	return nil
 }

@@ -40,6 +40,8 @@ type Journal interface {
 type Branch interface {
 	// Look returns nil while the tip is the one that r knows. exists is false before the first work.
 	Look(ctx context.Context, r *state.Run) (moved *sched.Branch, exists bool, err error)
+	// Base is the commit that r's tip stands on, which a rebase or a merge may have changed.
+	Base(ctx context.Context, r *state.Run) (string, error)
 	Create(ctx context.Context, r *state.Run) error
 	// Landings are the commits with the run's trailers after since and up to tip, by unit.
 	Landings(ctx context.Context, since, tip string) (map[string]string, error)

@@ -43,7 +43,7 @@ func (g gitBranch) Look(ctx context.Context, r *state.Run) (_ *sched.Branch, exi
 			return git.Paths(changes)
 		}}
 	history := sync.OnceValue(func() []string {
-		ids, _ := g.Commits(ctx, r.Base, tip) // without them, the tip will do
+		ids, _ := g.Commits(ctx, r.Since(), tip) // without them, the tip will do
 		return append(slices.DeleteFunc(ids, func(id string) bool { return id == tip }), tip)
 	})
 	b.FirstWith = func(commit string) string {
@@ -52,7 +52,7 @@ func (g gitBranch) Look(ctx context.Context, r *state.Run) (_ *sched.Branch, exi
 			return present
 		})]
 	}
-	since := r.Base
+	since := r.Since()
 	if _, unknown := repo.Resolve(ctx, r.Tip); unknown == nil && r.Tip != "" {
 		var added bool
 		if added, err = repo.IsAncestor(ctx, r.Tip, tip); added {
@@ -67,8 +67,15 @@ func (g gitBranch) Look(ctx context.Context, r *state.Run) (_ *sched.Branch, exi
 	return b, exists, err
 }
 
+func (g gitBranch) Base(ctx context.Context, r *state.Run) (string, error) {
+	if r.Keys == 0 {
+		return r.Base, nil
+	}
+	return g.setup.FindBase(ctx, r, r.Tip)
+}
+
 func (g gitBranch) Create(ctx context.Context, r *state.Run) error {
-	if err := g.setup.Repo.SetRef(ctx, g.setup.Refs()+"base", r.Base); err != nil {
+	if err := g.setup.Repo.SetRef(ctx, g.setup.Refs()+"base", r.Since()); err != nil {
 		return err
 	}
 	return g.setup.Repo.MoveBranch(ctx, git.Move{Branch: r.Branch, To: r.Tip, Hold: g.lock})

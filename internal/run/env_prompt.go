@@ -17,7 +17,7 @@ import (
 )
 
 func (h *host) PromptParts(s *setup.Setup, u *state.Unit, request worker.Request, red []worker.Failure) (parts prompt.Parts, warning string) {
-	values := placeholder.Values{ID: u.ID, Files: u.Files, Pkg: placeholder.Pkg(func(name string) bool {
+	values := placeholder.Values{ID: u.ID, Files: u.CurrentFiles(), Pkg: placeholder.Pkg(func(name string) bool {
 		_, err := h.setup.Repo.Read(context.Background(), request.Base+":"+name)
 		return err == nil
 	})}
@@ -32,7 +32,7 @@ func (h *host) PromptParts(s *setup.Setup, u *state.Unit, request worker.Request
 	if err != nil {
 		warning = "a prompt carries no worked examples: " + err.Error()
 	}
-	parts = prompt.Parts{Unit: u.ID, Files: u.Files, Folder: s.Spec.Project, Protect: checks.Protect, Allow: checks.Allow, Patterns: patterns, Learnings: h.learnings(recent),
+	parts = prompt.Parts{Unit: u.ID, Files: u.CurrentFiles(), Folder: s.Spec.Project, Protect: checks.Protect, Allow: checks.Allow, Patterns: patterns, Learnings: h.learnings(recent),
 		Examples: examples, Attempt: request.Attempt, Attempts: s.Settings.Attempts}
 	task, literal := s.Task(s.Unit(u.ID))
 	if parts.Task = task; !literal {

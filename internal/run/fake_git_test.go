@@ -163,6 +163,8 @@ func (p *process) Landings(_ context.Context, since, tip string) (map[string]str
 	return p.landings(since, p.commits[tip]), nil
 }
 
+func (p *process) Base(_ context.Context, r *state.Run) (string, error) { return r.Base, nil }
+
 func (p *process) Commits(_ context.Context, since, tip string) (ids []string, _ error) {
 	defer p.lock()()
 	for _, c := range slices.Backward(p.commits[tip].history(since)) {

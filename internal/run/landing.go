@@ -37,6 +37,9 @@ func (l *loop) startGates(d sched.Decision) {
 	if d.Prove != nil {
 		l.startProof(*d.Prove)
 	}
+	if d.Recheck {
+		l.startRecheck()
+	}
 	if d.Audit {
 		l.startAudit()
 	}

@@ -135,6 +135,9 @@ func (l *loop) step() *state.Stop {
 	if !l.world.Merging && !l.world.NoLanding {
 		moved, exists, pause, err := l.followBranch(l.ctx, false)
 		hasBranch, l.world.NeedsBaseline, l.watch.stale = exists, l.world.NeedsBaseline || moved, l.watch.stale || moved
+		if moved && err == nil {
+			err = l.followBase()
+		}
 		if l.stopLanding(pause); err != nil {
 			l.stopLanding(sched.OnError(err))
 		}

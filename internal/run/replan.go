@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"errors"
 	"time"
 
@@ -14,6 +15,8 @@ import (
 type sourceWatch struct {
 	// next is a plan that waits for the attempts which it cancels.
 	next *planner.Plan
+	// base is the new one that it was made on, if any.
+	base string
 	// broken is why the source cannot be read, and idle since when that alone has kept the run going.
 	broken error
 	idle   time.Time
@@ -28,7 +31,7 @@ type sourceWatch struct {
 func (l *loop) replan() bool {
 	w := &l.watch
 	if l.Setup.Source.Changed() {
-		plan, err := l.Setup.Source.Plan(l.ctx, l.Run, l.Run.Base)
+		plan, err := l.Setup.Source.Plan(l.ctx, l.Run, cmp.Or(w.base, l.Run.Base))
 		if err == nil {
 			err = l.Setup.CheckTemplates(plan, l.Run.Tip)
 		}
@@ -47,10 +50,10 @@ func (l *loop) replan() bool {
 	}
 	l.Warnings = append(l.Warnings, w.next.Warnings...)
 	l.Setup = l.Setup.WithPlan(*w.next, l.Run)
-	l.recordPlan(l.Run.Base)
+	l.recordPlan(cmp.Or(w.base, l.Run.Base))
 	l.followSource()
 	l.move(sched.Revive(l.Run, l.Run.Start.Approach)...)
-	w.next, w.stale = nil, true
+	w.next, w.base, w.stale = nil, "", true
 	return true
 }
 

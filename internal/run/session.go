@@ -38,6 +38,9 @@ func New(ctx context.Context, o Options, resolved *setup.Setup, r *state.Run, en
 	if r.ID == "" {
 		s.record(state.Event{Open: new(resolved.ID)})
 	}
+	if resolved.Trunk != "" && resolved.Trunk != r.Trunk {
+		s.record(state.Event{Trunk: resolved.Trunk})
+	}
 	s.recordPlan(resolved.Base)
 	return s, s.takeOver(ctx)
 }
@@ -104,7 +107,14 @@ func (s *Session) recordPlan(base string) {
 	specs, links := s.Setup.Specs(), s.Setup.Links()
 	if base != s.Run.Base || !reflect.DeepEqual(links, s.Run.Links) ||
 		!maps.Equal(s.Setup.Plan.Findings, s.Run.BaseFindings) || !slices.EqualFunc(specs, s.Run.Units, func(spec state.Spec, u *state.Unit) bool { return reflect.DeepEqual(spec, u.Spec) }) {
-		s.record(state.Event{Plan: &state.Plan{Base: base, Units: specs, Links: links, Findings: s.Setup.Plan.Findings}})
+		plan := state.Plan{Base: base, Units: specs, Links: links, Findings: s.Setup.Plan.Findings}
+		if s.Run.LeftFirstBase(base) {
+			plan.FirstBase = s.Run.Since()
+		}
+		if plan.FirstBase != "" && base != s.Run.Base {
+			s.note(describeNewBase(s.Run, base, specs))
+		}
+		s.record(state.Event{Plan: &plan})
 	}
 }
 

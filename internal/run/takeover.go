@@ -67,7 +67,7 @@ func (s *Session) adoptLandings(ctx context.Context) error {
 	if len(units) == 0 {
 		return nil
 	}
-	commits, err := s.env.Branch.Landings(ctx, s.Run.Base, s.Run.Tip)
+	commits, err := s.env.Branch.Landings(ctx, s.Run.Since(), s.Run.Tip)
 	for _, u := range units {
 		if commit := commits[u.ID]; commit != "" {
 			s.move(state.Move{Unit: u.ID, To: state.Landed, Commit: commit})

@@ -13,11 +13,13 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/worker"
 )
 
-// audited holds back an ending that claims a green branch, while that may rest on a cache.
+// audited holds back an ending that claims a green branch, while that may rest on a cache, or on gates that passed on another base.
 func audited(r *state.Run, p Policy, w World, stop *state.Stop) Decision {
 	claims := stop.State == state.Finished || stop.Reason == state.PausePending && len(r.Start.Asked) > 0 && w.Stop == nil
 	switch {
-	case !claims || !p.CheckGates || len(r.Kept) == 0 || r.Count(state.Landed) == 0:
+	case claims && r.RecheckDue && w.Stop != nil:
+		return Decision{Stop: w.Stop}
+	case !claims || !p.CheckGates || len(r.Kept) == 0 && !r.Ungated || r.Count(state.Landed) == 0:
 		return Decision{Stop: stop}
 	case w.Stop != nil && w.Stop != w.StopAfter:
 		return Decision{Stop: w.Stop}
@@ -65,7 +67,7 @@ func Audit(kept []string, earlier state.Audit, commits []string, passes func(Tri
 		bad = 0
 	}
 	v := Verdict{FirstBad: commits[bad]}
-	if !passes(Trial{Commit: tip}) {
+	if len(kept) == 0 || !passes(Trial{Commit: tip}) {
 		v.Caches = earlier.Caches // an earlier audit removes the cache that it finds
 		return v
 	}
@@ -122,6 +124,8 @@ func AuditPause(r *state.Run, v Verdict, failure worker.Failure) *state.Stop {
 	if len(v.Caches) > 0 {
 		lines = append(lines, "The cache at fault is "+text.List(v.Caches)+": the gates passed only with what an earlier commit left there. "+
 			"If --keep names it, take it out; if not, have the gate delete it first.")
+	} else if r.Ungated {
+		lines = append(lines, fmt.Sprintf("The gates have not passed since the branch came to its new base (%.10s).", r.Base))
 	} else {
 		lines = append(lines, "No one cache explains it; the merger's worktree kept "+text.List(r.Kept)+".")
 	}

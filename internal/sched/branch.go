@@ -91,7 +91,7 @@ func squashed(b Branch, units []*state.Unit) (ids []string, foundBy map[string]s
 // MayHaveLanded returns the units that are new to the journal and perhaps not
 // to the branch, as when the plan has grown since `clean`.
 func MayHaveLanded(r *state.Run) []*state.Unit {
-	if r.Tip == r.Base {
+	if r.Tip == r.Since() {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(r.Units), func(u *state.Unit) bool {

@@ -21,6 +21,9 @@ func WithEffects(r *state.Run, e state.Event) state.Event {
 			}
 		}
 	}
+	if e.Recheck != nil {
+		fx.ForgetCanaries = e.Recheck.Canary != nil
+	}
 	if b := e.Begin; b != nil && r.Unit(b.Unit) != nil {
 		fx.CountStart = b.Role == state.ByAgent && !r.Unit(b.Unit).AgentDone
 	}

@@ -54,7 +54,7 @@ func PlanRetry(r *state.Run, p Policy, start state.Start, request RetryRequest, 
 	}
 	start.Recount = r.Starts >= p.MaxStarts && (!repeated || r.Reason == state.PauseIterations)
 	// A large retry tries a few first, and the files that a failed first step held back have never had any.
-	switch plan.HasCanaries = len(start.Only) > 10 || slices.ContainsFunc(scope, func(u *state.Unit) bool { return u.Kind == state.Before }); {
+	switch plan.HasCanaries = len(start.Only) > manyUnits || slices.ContainsFunc(scope, func(u *state.Unit) bool { return u.Kind == state.Before }); {
 	case repeated:
 	case plan.HasCanaries:
 		start.Canary = &state.Canary{}

@@ -29,6 +29,8 @@ func FollowSource(r *state.Run, done func(id string) bool) []state.Move {
 	var moves []state.Move
 	for _, u := range r.Units {
 		switch m := (state.Move{Unit: u.ID, To: state.Pending}); {
+		case u.Deleted && !u.State.Done() && u.State != state.Running:
+			moves = append(moves, deleted(u))
 		case u.Kind == state.Files || u.State == state.Running:
 		case done(u.ID) && !u.State.Done() && !u.Redo:
 			m.To, m.Reason, m.Cause = state.Skipped, "marked done in the PRD", state.CauseMarkedDone

@@ -68,6 +68,8 @@ type Decision struct {
 	ProveMerged bool
 	// Audit asks the merger to gate the tip in a new worktree.
 	Audit bool
+	// Recheck asks the merger which units are still done, on a new base.
+	Recheck bool
 	// ShareUSD is how much of the run's budget each of Start may use, unless it is 0.
 	ShareUSD float64
 	// Waiting says that more would start but for the Allowance.
@@ -86,6 +88,9 @@ func Next(r *state.Run, p Policy, w World) Decision {
 		// The queue looks at the tip itself before it blames anyone.
 		w.Stop, w.NeedsBaseline = cmp.Or(w.Stop, w.StopAfter), false
 		w.NoLanding = w.NoLanding || !slices.ContainsFunc(r.Queue, func(u *state.Unit) bool { return u.Role() == state.ByHand })
+	}
+	if r.RecheckDue && w.Stop == nil {
+		return beforeRecheck(r, w)
 	}
 	pause := w.Stop
 	for _, reason := range []func(*state.Run, Policy) *state.Stop{canaryPause, breakerPause, iterationsPause, reviewPause} {

@@ -50,7 +50,7 @@ func (t *Target) countFindings(ctx context.Context, r Request, base string) (cou
 	}
 	what := fmt.Sprintf("%s reports %s outside the files that git tracks (%s)", command, text.Count(total, "finding"), text.List(places))
 	if len(stray) == len(counts) {
-		return nil, nil, fmt.Errorf("%s and none in them, so there is no unit; fix that by hand, or point the command at your sources:\n%s",
+		return counts, nil, fmt.Errorf("%s and none in them, so there is no unit; fix that by hand, or point the command at your sources:\n%s",
 			what, text.Indent(text.Head(findings[0].Text, 2000), "    "))
 	}
 	return counts, []string{what + "; no unit is made for them, so fix them by hand or narrow the command"}, nil

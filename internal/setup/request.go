@@ -8,9 +8,10 @@ import (
 
 // Request describes u's latest attempt, without what only starting it needs.
 func (s *Setup) Request(u *state.Unit, tip string) worker.Request {
-	last, planned := u.Last(), s.units[u.ID]
-	r := worker.Request{Key: last.Key, Ref: s.Refs() + last.Key, Base: last.Base, Unit: u.ID, Files: u.Files, Attempt: u.Attempts,
-		Checks: s.Checks(planned, tip), MustChange: u.Kind != state.Files && u.Landing == ""}
+	last, planned := u.Last(), *s.units[u.ID]
+	planned.Files = u.CurrentFiles()
+	r := worker.Request{Key: last.Key, Ref: s.Refs() + last.Key, Base: last.Base, Unit: u.ID, Files: planned.Files, Attempt: u.Attempts,
+		Checks: s.Checks(&planned, tip), MustChange: u.Kind != state.Files && u.Landing == ""}
 	r.Checks.Inherited, r.Checks.KeepTests = u.Inherited, r.Checks.KeepConfig
 	if s.Settings.Hooks {
 		r.Subject, r.Checks.Hooks, r.Checks.Protect = s.Subject(u), true, append(s.hooks.guards(s.Settings.Protect), r.Checks.Protect...)

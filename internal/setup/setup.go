@@ -96,6 +96,7 @@ func (s *Setup) Specs() []state.Spec {
 	follows, _ := s.follows()
 	for i, u := range s.Plan.Units {
 		specs[i] = state.Spec{ID: u.ID, Kind: s.Source.Kind(u), Files: u.Files, After: u.After, Follows: follows[i], Title: u.Title, TaskHash: u.Wording, Criteria: len(u.Criteria), Rank: ranks[i]}
+		specs[i].Deleted = u.Done && specs[i].Kind == state.Files
 		if len(u.DependsOn) > 0 { // an empty list comes back from the journal as nil
 			specs[i].DependsOn = u.DependsOn
 		}

@@ -53,6 +53,8 @@ type Target struct {
 	source.Traits
 
 	hooks hooks
+	// typedBase says that this very command has --base.
+	typedBase bool
 }
 
 // Here opens the repository around the current folder. Inside a worktree that
@@ -85,6 +87,7 @@ func Identify(ctx context.Context, r Request) (Target, error) {
 		return Target{}, err
 	}
 	t := Target{Repo: repo, Inside: inside, Store: state.Store(repo.StateDir()), Flags: r.Flags, Env: config.FromEnv(), Spec: r.Source}
+	t.typedBase = len(r.Flags.Values["base"]) > 0
 	if err = t.identify(r); err == nil {
 		err = t.findHooks(ctx)
 	}

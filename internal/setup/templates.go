@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
@@ -95,15 +96,19 @@ func (s *Setup) customSubject(kind state.Kind, id, title string, files []string)
 // Subject is the first line of the message of a unit's commit.
 func (s *Setup) Subject(u *state.Unit) string {
 	// The plan was checked; a unit that came since and does not fit gets the default.
-	if subject, _ := s.customSubject(u.Kind, u.ID, u.Title, u.Files); subject != "" {
+	if subject, _ := s.customSubject(u.Kind, u.ID, u.Title, u.CurrentFiles()); subject != "" {
 		return subject
 	}
 	switch u.Kind {
 	case state.Files:
-		if s.Spec.ErrorsFrom != "" {
-			return "Fix the findings in " + text.Name(u.ID)
+		name := u.ID
+		if files := u.CurrentFiles(); len(files) == 1 && !strings.HasSuffix(name, "/") {
+			name = files[0] // an id outlasts a rename
 		}
-		return "Migrate " + text.Name(u.ID)
+		if s.Spec.ErrorsFrom != "" {
+			return "Fix the findings in " + text.Name(name)
+		}
+		return "Migrate " + text.Name(name)
 	case state.Story:
 		return fmt.Sprintf("feat: [%s] - %s", text.Name(u.ID), text.Head(text.Line(cmp.Or(u.Title, u.ID)), 200))
 	case state.Loop, state.Before, state.After:

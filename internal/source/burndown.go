@@ -26,6 +26,7 @@ type burndown struct {
 }
 
 // A Counter runs a burn-down's command on a commit, and counts its findings by file.
+// If none is in a tracked file, it returns the counts and an error.
 type Counter func(ctx context.Context, commit string) (counts map[string]int, warnings []string, err error)
 
 func (o Options) openBurndown(m migration) (Source, error) {
@@ -55,22 +56,29 @@ func (b burndown) Name() (slug, branch string) {
 // Plan keeps to the findings that the run began with, so that its units stay the same.
 func (b burndown) Plan(ctx context.Context, run *state.Run, base string) (plan planner.Plan, err error) {
 	counts, warnings := run.BaseFindings, []string(nil)
+	again := run.LeftFirstBase(base)
 	if run.Keys == 0 || run.Base != base || counts == nil {
-		if counts, warnings, err = b.count(ctx, base); err != nil {
+		if counts, warnings, err = b.count(ctx, base); err != nil && (!again || counts == nil) {
 			return plan, err
 		}
 	}
 	command := "`" + text.Line(secret.Mask(b.spec.ErrorsFrom)) + "`"
-	if len(counts) == 0 {
+	if len(counts) == 0 && !again {
 		return plan, fmt.Errorf("%s reports %w at %.10s", command, ErrNoFindings, base)
 	}
-	b.glob.Only = slices.Sorted(maps.Keys(counts))
+	b.glob.Only = slices.AppendSeq([]string{}, maps.Keys(counts))
+	slices.Sort(b.glob.Only)
 	if plan, err = b.migration.Plan(ctx, run, base); err != nil {
 		return plan, err
 	}
 	if !slices.ContainsFunc(plan.Units, func(u planner.Unit) bool { return len(u.Files) > 0 }) {
 		others := slices.DeleteFunc(b.glob.Only, func(file string) bool { return file == "" })
 		return planner.Plan{}, fmt.Errorf("%s reports %w in the files that you chose, only in %s", command, ErrNoFindings, text.List(others))
+	}
+	// A base that has some of the run's work has lost findings which still count as there before.
+	counts = maps.Clone(counts)
+	for file, before := range plan.Findings {
+		counts[file] = max(counts[file], before)
 	}
 	plan.Findings, plan.Warnings = counts, append(warnings, plan.Warnings...)
 	return plan, nil

@@ -78,7 +78,13 @@ func (m migration) Plan(ctx context.Context, run *state.Run, base string) (plann
 	case m.after != "":
 		o.Limit++ // to see whether any is left out
 	}
-	plan, err := planner.Glob(ctx, o)
+	var plan planner.Plan
+	var err error
+	if run.LeftFirstBase(base) {
+		plan, err = m.planAgain(ctx, run, base)
+	} else {
+		plan, err = planner.Glob(ctx, o)
+	}
 	if err != nil && m.grepFrom != "" {
 		return plan, fmt.Errorf("%w (the files are filtered by %s)", err, m.grepFrom)
 	} else if err != nil {
@@ -89,7 +95,7 @@ func (m migration) Plan(ctx context.Context, run *state.Run, base string) (plann
 	}
 	all := len(plan.Units)
 	if limit > 0 {
-		plan.Units = firstUnits(plan.Units, limit, run)
+		plan.Units = firstUnits(plan.Units, limit, run, run.LeftFirstBase(base))
 	}
 	if len(plan.Units) < all && m.after != "" {
 		m.after = ""

@@ -45,7 +45,7 @@ func (o *ordering) fromFile() bool { return o.by != "" && o.by != "imports" }
 
 func (m migration) Imports(ctx context.Context, plan planner.Plan, base string) (*imports.Graph, error) {
 	o := m.order
-	if o.graph != nil && o.base == base {
+	if o.graph != nil && (o.base == base || o.fromFile() && o.begins) {
 		return o.graph, nil
 	}
 	repo, err := git.Open(ctx, m.glob.Repo)
@@ -67,6 +67,9 @@ func (m migration) Imports(ctx context.Context, plan planner.Plan, base string) 
 
 func filesOf(plan planner.Plan) (files [][]string) {
 	for _, u := range plan.Units {
+		if u.Done {
+			u.Files = nil // they were deleted
+		}
 		files = append(files, u.Files)
 	}
 	return files
@@ -183,17 +186,20 @@ func asJournalled(plan planner.Plan, run *state.Run) planner.Plan {
 }
 
 // firstUnits keeps, in plan order, the units that have started, and then those that would start first, up to limit.
-// None of the latter follows a unit that is left out.
-func firstUnits(units []planner.Unit, limit int, run *state.Run) []planner.Unit {
+// None of the latter follows a unit that is left out. With knownFirst, no new unit takes the place of one that the run has.
+func firstUnits(units []planner.Unit, limit int, run *state.Run, knownFirst bool) []planner.Unit {
 	kept := map[string]bool{}
 	for _, u := range units {
 		if started(run.Unit(u.ID)) {
 			kept[u.ID] = true
 		}
 	}
-	for _, u := range slices.SortedStableFunc(slices.Values(units), func(a, b planner.Unit) int { return cmp.Compare(a.Priority, b.Priority) }) {
-		if len(kept) < limit {
-			kept[u.ID] = true
+	inTurn := slices.SortedStableFunc(slices.Values(units), func(a, b planner.Unit) int { return cmp.Compare(a.Priority, b.Priority) })
+	for _, onlyKnown := range []bool{knownFirst, false} {
+		for _, u := range inTurn {
+			if len(kept) < limit && (!onlyKnown || run.Unit(u.ID) != nil) {
+				kept[u.ID] = true
+			}
 		}
 	}
 	return slices.DeleteFunc(units, func(u planner.Unit) bool { return !kept[u.ID] })

@@ -37,6 +37,9 @@ type Event struct {
 
 	// The branch, its gates and the checkout.
 
+	// Trunk is the ref of the branch that the run began on, and follows.
+	Trunk   string   `json:"trunk,omitempty"`
+	Recheck *Recheck `json:"recheck,omitempty"`
 	// Tip is where the branch now is.
 	Tip string `json:"tip,omitempty"`
 	// Reset says that it went back to get there, or was deleted.
@@ -135,6 +138,8 @@ const (
 	CauseDropped     Cause = "dropped"     // the unit had landed until the user reset the branch
 	CauseMarkedDone  Cause = "marked_done" // its source says that it is done
 	CauseConflict    Cause = "conflict"    // its work does not apply to the branch
+	CauseDeleted     Cause = "deleted"     // its files are gone from the run's new base
+	CauseOffends     Cause = "offends"     // it was done until the run came to a new base
 	CauseInterrupted Cause = "interrupted"
 	CauseDiskFull    Cause = "disk_full"
 )
@@ -184,6 +189,8 @@ type Move struct {
 	Fresh bool `json:"fresh,omitempty"`
 	// Rework sends its edits to an agent again, even if one had finished with them.
 	Rework bool `json:"rework,omitempty"`
+	// Files, if set, are the unit's files as its landed work has renamed them.
+	Files []string `json:"files,omitempty"`
 	// Redo says that the user wants it done again although it was done.
 	Redo bool `json:"redo,omitempty"`
 }

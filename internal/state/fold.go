@@ -18,6 +18,7 @@ func (r *Run) Apply(e Event) []Change {
 	if e.Open != nil {
 		r.Open = *e.Open
 	}
+	r.applyBase(e)
 	if e.Plan != nil {
 		r.replan(*e.Plan)
 	}
@@ -222,6 +223,9 @@ func (r *Run) move(u *Unit, m Move, fx *Effects) {
 			r.Reserving = append(r.Reserving, u)
 		}
 		u.Reserved = slices.Compact(slices.Sorted(slices.Values(slices.Concat(u.Reserved, m.Conflict))))
+	}
+	if m.Files != nil {
+		u.renamed = m.Files
 	}
 	if m.Rework {
 		u.AgentDone, u.StartedTaskHash, u.Failure = false, u.TaskHash, nil

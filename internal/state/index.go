@@ -20,9 +20,12 @@ func (r *Run) replan(p Plan) {
 		if u == nil {
 			u = &Unit{State: Pending, Since: r.Updated}
 		}
+		if !slices.Equal(u.Files, spec.Files) {
+			u.renamed = nil
+		}
 		u.Spec, u.needs, u.dependents = spec, nil, nil
 		r.Units[i], r.byID[u.ID], r.byRank[spec.Rank] = u, u, u
-		if u.Kind == Files {
+		if u.Kind == Files && !u.Deleted {
 			for _, file := range u.Files {
 				r.byFile[file] = u
 			}

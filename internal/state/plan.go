@@ -2,10 +2,11 @@ package state
 
 // Plan replaces the run's units. Those that stay keep their history.
 type Plan struct {
-	// Base is the commit that the run began on.
-	Base  string `json:"base"`
-	Units []Spec `json:"units"`
-	Links []Link `json:"links,omitempty"`
+	// Base is the commit that the run stands on. FirstBase is the one on which its work began, once it has left that.
+	Base      string `json:"base"`
+	FirstBase string `json:"first_base,omitempty"`
+	Units     []Spec `json:"units"`
+	Links     []Link `json:"links,omitempty"`
 	// Findings are those of a burn-down at Base, by file.
 	Findings map[string]int `json:"findings,omitempty"`
 }
@@ -40,12 +41,17 @@ type Spec struct {
 	TaskHash string `json:"wording,omitempty"`
 	// Criteria counts its acceptance criteria.
 	Criteria int `json:"criteria,omitempty"`
+	// Deleted says that a new base has none of the Files, whose paths may now be other files'.
+	Deleted bool `json:"deleted,omitempty"`
 	// Rank is the unit's place in the order of starting; the ranks of a plan are 0 to n-1.
 	Rank int `json:"rank"`
 }
 
 // CountIn adds up the counts of the unit's files.
 func (s Spec) CountIn(byFile map[string]int) (total int) {
+	if s.Deleted {
+		return 0
+	}
 	for _, file := range s.Files {
 		total += byFile[file]
 	}

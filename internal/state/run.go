@@ -60,6 +60,10 @@ type Run struct {
 	// The branch, its gates and the checkout.
 
 	Base, Tip string
+	// FirstBase is as in a Plan, and Trunk as in an Event.
+	FirstBase, Trunk string
+	// RecheckDue says that the units have not been compared with the tip since the base changed, and Ungated that the tip has not been gated.
+	RecheckDue, Ungated bool
 	// BaseFindings are those that a burn-down was planned from, by file.
 	BaseFindings map[string]int
 

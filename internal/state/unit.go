@@ -93,6 +93,8 @@ type Unit struct {
 	// BlockedBy is the failed unit at the root of why it is blocked.
 	BlockedBy *Unit
 
+	// renamed are the Files of its latest Move that had any.
+	renamed           []string
 	needs, dependents []*Unit
 	node              *node
 	// These count its dependencies that are not done, that are queued, and that are stuck.

@@ -19,6 +19,8 @@ type Live struct {
 	Workers map[string]Activity `json:"workers"`
 	Merger  Activity            `json:"merger,omitzero"`
 	Windows []worker.Window     `json:"windows,omitempty"`
+	// Behind comes from git, for the commands that ask it.
+	Behind *Behind `json:"-"`
 }
 
 // An Activity is what one worker, or the merger, is doing.
