@@ -6,7 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/git"
+	"github.com/ralph-fanout/ralph-fanout/internal/setup"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/ship/forge"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
@@ -53,6 +56,9 @@ func (c *prCmd) Run(ctx context.Context, flags config.Layer) error {
 	if base == r.Branch && head.Name == into.Name {
 		return fmt.Errorf("the run landed on %s, the branch to merge into; push it yourself, or name another with --base", base)
 	}
+	if behind := setup.Behind(ctx, w.Repo, r).Line(r); behind != "" {
+		term.Warn(behind)
+	}
 	if r.State != state.Finished {
 		term.Warn(fmt.Sprintf("the run is %s; run `%s` again once more has landed", r.State, view.Command(r, "pr")))
 	}
@@ -81,6 +87,11 @@ func (c *prCmd) Run(ctx context.Context, flags config.Layer) error {
 func (c *prCmd) base(ctx context.Context, w *workspace, r *state.Run, remote string) (string, error) {
 	if c.Base != "" {
 		return c.Base, nil
+	}
+	trunk := strings.TrimPrefix(git.BranchName(r.Trunk), remote+"/")
+	// A branch that the remote lacks is no error here.
+	if held, _ := w.IsAncestor(ctx, r.Base, "refs/remotes/"+remote+"/"+trunk); held {
+		return trunk, nil
 	}
 	base, held, err := forge.FindBase(ctx, w.Repo, remote, r.Branch, r.Base)
 	if err == nil && !held {
