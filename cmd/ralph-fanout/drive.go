@@ -43,6 +43,9 @@ func (f switches) drive(ctx context.Context, o run.Options) error {
 	if errors.Is(err, run.ErrNothingToRetry) {
 		fmt.Fprintln(os.Stderr, "No unit has failed, so there is nothing to retry. `ralph-fanout resume` carries on a run that is not finished.")
 		return nil
+	} else if errors.Is(err, run.ErrCommented) {
+		fmt.Fprintln(os.Stderr, "Those units have had this comment already, so there is nothing to do. To give it to one again, name its id.")
+		return nil
 	} else if errors.Is(err, source.ErrNoFindings) {
 		fmt.Fprintf(os.Stderr, "%s, so there is nothing to do.\n", err)
 		return nil

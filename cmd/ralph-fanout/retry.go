@@ -8,14 +8,16 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/internal/sched"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
+	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
 
 type retryCmd struct {
-	Units []string `arg:"" optional:"" sep:"none" name:"unit" help:"An id takes that unit whatever its state, a glob the failed units that match (default: all that failed)."`
-	Cause *int     `placeholder:"N" help:"Only the failures with this number in 'status --failed'."`
-	Hint  *string  `placeholder:"TEXT" help:"Extra guidance, which these units keep until you give another."`
-	Limit *int     `placeholder:"N" help:"Only the first N of them."`
-	Fresh bool     `help:"Drop their earlier edits."`
+	Units  []string `arg:"" optional:"" sep:"none" name:"unit" help:"An id takes that unit whatever its state, a glob the failed units that match (default: all that failed)."`
+	Cause  *int     `placeholder:"N" help:"Only the failures with this number in 'status --failed'."`
+	Hint   *string  `placeholder:"TEXT" help:"Extra guidance, which these units keep until you give another."`
+	Limit  *int     `placeholder:"N" help:"Only the first N of them."`
+	Fresh  bool     `help:"Drop their earlier edits."`
+	Landed bool     `help:"Apply --hint as a reviewer's comment to the landed units: all, or those that match."`
 	config.Common
 	config.Stories
 	config.Iterating
@@ -23,7 +25,13 @@ type retryCmd struct {
 }
 
 func (c *retryCmd) Run(ctx context.Context, flags config.Layer) error {
-	o := run.RetryOptions{Hint: c.Hint, Fresh: c.Fresh}
+	o := run.RetryOptions{Hint: c.Hint, Fresh: c.Fresh, Landed: c.Landed}
+	switch {
+	case c.Landed && (c.Hint == nil || text.Line(*c.Hint) == ""):
+		return errors.New("--landed applies a reviewer's comment; give it with --hint TEXT")
+	case c.Landed && c.Cause != nil:
+		return errors.New("--cause picks failed units and --landed landed ones; give one of them")
+	}
 	if c.Cause != nil {
 		if o.Cause = *c.Cause; o.Cause < 1 {
 			return errors.New("--cause counts from 1; `ralph-fanout status --failed` lists the causes")

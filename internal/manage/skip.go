@@ -34,6 +34,9 @@ func Skip(ctx context.Context, o Options, names []string) (*state.Run, []string,
 	}
 	return r, slices.DeleteFunc(ids, func(id string) bool {
 		u := r.Unit(id)
+		if u != nil && u.Cause == state.CauseUncommented {
+			return false
+		}
 		if u != nil && needless(u) {
 			o.Warn(fmt.Sprintf("%s was %s before it could be given up", text.Name(id), u.State))
 		}

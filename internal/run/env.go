@@ -17,11 +17,12 @@ import (
 
 // An Env is all that a session does to the world. Open makes the real one; tests and the simulation bring their own.
 type Env struct {
-	Journal Journal
-	Branch  Branch
-	Merger  Merger
-	Host    Host
-	Local   Local
+	Journal  Journal
+	Branch   Branch
+	Merger   Merger
+	Reviewer Reviewer
+	Host     Host
+	Local    Local
 	// Fleet is set when the agents' attempts run on other machines.
 	Fleet *fleet.Runner
 	// Tick is how often the loop wakes by itself.
@@ -83,6 +84,8 @@ type Batch struct {
 type Offer struct {
 	Request         worker.Request
 	Commit, Subject string
+	// Comment is the reviewer's that it applies, if any.
+	Comment string
 	// Blamed is the failure for which its previous work was turned down here, if it was.
 	Blamed *worker.Failure
 	// LeftOut are the ignored files that its agent touched.

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
+	"github.com/ralph-fanout/ralph-fanout/internal/git/history"
 	"github.com/ralph-fanout/ralph-fanout/internal/sched"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
@@ -42,13 +43,13 @@ func (g gitBranch) Look(ctx context.Context, r *state.Run) (_ *sched.Branch, exi
 			changes, _ := repo.Changes(ctx, commit.Parent, id)
 			return git.Paths(changes)
 		}}
-	history := sync.OnceValue(func() []string {
+	commits := sync.OnceValue(func() []string {
 		ids, _ := g.Commits(ctx, r.Since(), tip) // without them, the tip will do
 		return append(slices.DeleteFunc(ids, func(id string) bool { return id == tip }), tip)
 	})
 	b.FirstWith = func(commit string) string {
-		return history()[sort.Search(len(history())-1, func(i int) bool {
-			present, _ := g.queue.Contains(ctx, history()[i], commit)
+		return commits()[sort.Search(len(commits())-1, func(i int) bool {
+			present, _ := g.queue.Contains(ctx, commits()[i], commit)
 			return present
 		})]
 	}
@@ -62,7 +63,7 @@ func (g gitBranch) Look(ctx context.Context, r *state.Run) (_ *sched.Branch, exi
 		}
 	}
 	if err == nil {
-		b.Landings, err = g.Landings(ctx, since, tip)
+		b.Landings, b.Reverts, err = g.standings(ctx, r.Since(), since, tip)
 	}
 	return b, exists, err
 }
@@ -82,12 +83,30 @@ func (g gitBranch) Create(ctx context.Context, r *state.Run) error {
 }
 
 func (g gitBranch) Landings(ctx context.Context, since, tip string) (map[string]string, error) {
-	landings, err := g.queue.Landed(ctx, since, tip)
-	commits := map[string]string{}
-	for _, l := range landings {
-		commits[l.Unit] = l.Commit
+	landings, _, err := g.standings(ctx, since, since, tip)
+	return landings, err
+}
+
+// standings are the latest commit, or else the revert, of each unit that a commit after since is about.
+// A revert may be of any commit after base.
+func (g gitBranch) standings(ctx context.Context, base, since, tip string) (landings, reverts map[string]string, err error) {
+	h, err := history.Read(ctx, g.setup.Repo, g.setup.ID.ID, base, tip)
+	var fresh []string
+	if since != base && err == nil {
+		fresh, err = g.Commits(ctx, since, tip)
 	}
-	return commits, err
+	landings, reverts = map[string]string{}, map[string]string{}
+	slices.Sort(fresh)
+	for id, u := range h.Units {
+		switch _, isFresh := slices.BinarySearch(fresh, u.Latest); {
+		case since != base && !isFresh:
+		case u.RevertedBy != "":
+			reverts[id] = u.RevertedBy
+		case len(u.Commits) > 0:
+			landings[id] = u.Commits[len(u.Commits)-1]
+		}
+	}
+	return landings, reverts, err
 }
 
 func (g gitBranch) Commits(ctx context.Context, since, tip string) (ids []string, err error) {

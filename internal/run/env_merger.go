@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -9,9 +10,12 @@ import (
 
 	"github.com/ralph-fanout/ralph-fanout/internal/gate"
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
+	"github.com/ralph-fanout/ralph-fanout/internal/git/history"
 	"github.com/ralph-fanout/ralph-fanout/internal/sched"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
+	"github.com/ralph-fanout/ralph-fanout/internal/text"
+	"github.com/ralph-fanout/ralph-fanout/internal/text/secret"
 	"github.com/ralph-fanout/ralph-fanout/merge"
 	"github.com/ralph-fanout/ralph-fanout/worker"
 	"github.com/ralph-fanout/ralph-fanout/worktree"
@@ -113,6 +117,9 @@ func (m *queueMerger) inspect(ctx context.Context, b Batch) ([]merge.Candidate, 
 		}
 		if c.Message, err = m.hookMessage(ctx, o); err != nil {
 			return nil, err
+		}
+		if o.Comment != "" {
+			c.Message = strings.TrimSpace(cmp.Or(c.Message, text.Line(c.Subject))) + "\n\n" + history.CommentTrailer(secret.Mask(o.Comment))
 		}
 		for _, g := range gates {
 			// Gates with one id run once for the batch.

@@ -48,7 +48,12 @@ func (h *host) entry(u *state.Unit) (ralph.Entry, bool) {
 			"Log: " + h.setup.Store.Logs(h.run.ID).Log(u.Last().Key),
 			"Retry: " + view.Command(h.run, "retry", u.ID),
 		}
+		if earlier := view.EarlierWork(u); earlier != "" {
+			e.Bullets[0] += "; " + earlier
+		}
 		e.Output = finding.Brief(u.Failure.Output, 20, 2000)
+	case u.Reverted() && u.Kind != state.Files:
+		e.Bullets, e.Learnings = []string{u.Title, "No longer on " + h.run.Branch + ": " + u.Reason}, nil
 	case u.State == state.Landed && u.Kind != state.Files:
 		e.Bullets = []string{u.Title, "Landed on " + h.run.Branch + " as " + u.Commit[:10]}
 		if len(u.Paths) > 0 {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ralph-fanout/ralph-fanout/internal/agent"
 	"github.com/ralph-fanout/ralph-fanout/internal/agent/prompt"
+	"github.com/ralph-fanout/ralph-fanout/internal/git/history"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/internal/tasks/ralph"
@@ -45,6 +46,9 @@ func (h *host) PromptParts(s *setup.Setup, u *state.Unit, request worker.Request
 	} else {
 		parts.Hint = u.Hint // a placeholder with no value for this unit stays as written
 	}
+	if u.Commenting {
+		parts.Comment = &prompt.Comment{Commits: h.reviewed(u, request.Base)}
+	}
 	parts.Red = slices.DeleteFunc(slices.Clone(red), func(f worker.Failure) bool { return h.run.Green[f.Gate] })
 	switch u.Kind {
 	case state.Files:
@@ -62,6 +66,9 @@ func (h *host) PromptParts(s *setup.Setup, u *state.Unit, request worker.Request
 			}
 		}
 	case state.Loop:
+		if u.Commenting {
+			break
+		}
 		parts.Task = request.Iteration.Task
 		parts.Loop = &prompt.Loop{Path: u.ID, Checklist: u.Criteria > 0, Promise: s.Settings.Promise}
 	case state.Before, state.After:
@@ -100,6 +107,21 @@ func (h *host) PromptParts(s *setup.Setup, u *state.Unit, request worker.Request
 	return parts, warning
 }
 
+// reviewed returns the commits in tip that hold u's work and no other's, abbreviated.
+func (h *host) reviewed(u *state.Unit, tip string) (commits []string) {
+	log, _ := h.setup.Repo.Log(context.Background(), h.run.Since(), tip, text.Name(u.ID)) // the prompt can do without
+	for _, c := range log {
+		switch marks := history.Marks(c.Message, h.run.ID); {
+		case len(marks) != 1 || marks[0].Unit != u.ID:
+		case marks[0].Kind == history.Revert:
+			commits = nil
+		default:
+			commits = append(commits, c.ID[:12])
+		}
+	}
+	return commits
+}
+
 // latest bounds how many learnings and landed units one prompt draws on, so that its cost does not grow with the run.
 func latest[T any](list []T) []T { return list[max(0, len(list)-300):] }
 
@@ -125,7 +147,7 @@ func readsPrompt(s *setup.Setup, u *state.Unit, request worker.Request) bool {
 
 // workedExamples come from the units that have landed since the canary was armed, once it has passed.
 func (h *host) workedExamples(s *setup.Setup, u *state.Unit, request worker.Request) ([]prompt.Example, error) {
-	if !readsPrompt(s, u, request) || !s.SameTask || u.Kind != state.Files || h.run.Canary.Landed < s.Settings.Canary {
+	if !readsPrompt(s, u, request) || !s.SameTask || u.Commenting || u.Kind != state.Files || h.run.Canary.Landed < s.Settings.Canary {
 		return nil, nil
 	}
 	var landed []prompt.Landed

@@ -91,6 +91,9 @@ func (l *loop) startMerge(units []*state.Unit) {
 	}
 	for i, u := range units {
 		offer := Offer{Request: l.request(u, units[:i]...), Commit: u.Commit, Subject: l.Setup.Subject(u), LeftOut: u.LeftOut}
+		if u.Commenting {
+			offer.Comment = u.Hint
+		}
 		if f := u.Failure; f != nil && f.Merged {
 			offer.Blamed = new(f.Plain())
 		}

@@ -153,6 +153,7 @@ func (p *opener) openWorkers(ctx context.Context) (err error) {
 	h := &host{setup: s, run: p.run, diskWasFull: p.run.Cause == state.CauseDiskFull}
 	m.setup, m.diskFull = s, h.DiskFull
 	p.env.Merger, p.env.Host, p.env.Branch, p.env.Tick = m, h, gitBranch{setup: s, queue: m.queue, lock: p.lock}, 500*time.Millisecond
+	p.env.Reviewer = gitReviewer{m, p.lock}
 	if p.DryRun {
 		return nil
 	}

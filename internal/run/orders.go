@@ -23,18 +23,22 @@ func (l *loop) takeOrders() {
 	}
 }
 
-// obey carries out `land` and `skip`. An order waits while the work that it replaces is being cancelled.
+// obey carries out `land`, `skip` and `revert`. An order waits while the work that it replaces is being cancelled.
 func (l *loop) obey() {
 	if l.work.Err() != nil {
 		return // their senders take over once we have gone
 	}
+	l.recallReverted()
 	l.orders = slices.DeleteFunc(l.orders, func(o state.Order) bool {
+		if o.Revert != nil {
+			return l.startRevert(o.Revert)
+		}
 		done := true
 		for _, id := range o.Skip {
 			switch u := l.Run.Unit(id); {
 			case u == nil || u.State.Done():
 			case l.recall(u):
-				l.move(state.Move{Unit: id, To: state.Abandoned, Reason: "given up with `skip`"})
+				l.move(sched.GiveUp(u))
 			default:
 				done = false
 			}

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,24 +20,39 @@ type RetryOptions struct {
 	Hint *string
 	// Fresh drops their edits.
 	Fresh bool
+	// Landed takes landed units, for which Hint is a reviewer's comment.
+	Landed bool
 }
 
 // retry limits the session to the chosen units, which it renews unless this same command already has.
-func (s *Session) retry(start state.Start) (_ state.Start, err error) {
+func (s *Session) retry(ctx context.Context, start state.Start) (_ state.Start, err error) {
 	r, o := s.Run, s.options.Retry
 	request := sched.RetryRequest{Hash: text.Hash(s.options.Units, fmt.Sprint(o.Cause, o.Limit, o.Fresh)), All: len(s.options.Units)+o.Cause+o.Limit == 0}
 	if o.Hint != nil {
 		request.Hint = new(strings.TrimSpace(*o.Hint))
 	}
+	if o.Landed {
+		request.Hash, request.All = text.Hash([]string{request.Hash}, *request.Hint), false
+	}
 	var chosen []*state.Unit
+	var files map[string][]string
 	doing := "Carrying on with the retry of %s."
-	if !sched.RepeatsRetry(r, request) {
-		if chosen, err = s.toRetry(); err != nil {
-			return start, err
-		}
+	switch {
+	case sched.RepeatsRetry(r, request):
+	case o.Landed:
+		chosen, files, err = s.toComment(ctx, *request.Hint)
+		doing = "Applying the comment to %s."
+	default:
+		chosen, err = s.toRetry()
 		doing = "Retrying %s."
 	}
+	if err != nil {
+		return start, err
+	}
 	plan := sched.PlanRetry(r, s.policy(), start, request, chosen)
+	if o.Landed {
+		plan.Moves = sched.AsComment(chosen, plan.Moves, *request.Hint, files)
+	}
 	if len(plan.Start.Only) == 0 {
 		return start, ErrNothingToRetry
 	}

@@ -42,5 +42,8 @@ type Observer interface {
 // A Refusal is a fault in the set-up that showed before any agent had started.
 type Refusal struct{ error }
 
+// ErrCommented says that each landed unit that was asked for has had the comment.
+var ErrCommented = errors.New("nothing to comment on")
+
 // ErrNothingToRetry says that no unit has failed.
 var ErrNothingToRetry = errors.New("nothing to retry")

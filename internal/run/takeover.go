@@ -33,7 +33,7 @@ func (s *Session) takeOver(ctx context.Context) error {
 	case sched.Manual:
 		start, s.stopAfter = sched.TakeOverManually(r)
 	case sched.Retry:
-		start, err = s.retry(start)
+		start, err = s.retry(ctx, start)
 	case sched.Begin, sched.Resume:
 		start, err = s.carryOn(start)
 	}

@@ -16,6 +16,8 @@ type Branch struct {
 	Rewritten, Reset bool
 	// Landings are the commits with our trailers, by unit: since the known tip or, if Rewritten, the base.
 	Landings map[string]string
+	// Reverts are the commits there that have taken units' work off again. Such a unit has no landing.
+	Reverts map[string]string
 	// Contains reports whether Tip has the changes of a commit, and Paths are those that a commit changes.
 	Contains func(commit string) bool
 	Paths    func(commit string) []string
@@ -29,7 +31,7 @@ func FollowBranch(r *state.Run, b Branch, acceptSquash bool) (events []state.Eve
 	commits := map[string]string{}
 	maps.Copy(commits, b.Landings)
 	if b.Rewritten {
-		ids, foundBy := squashed(b, slices.DeleteFunc(r.In(state.Landed), func(u *state.Unit) bool { return commits[u.ID] != "" }))
+		ids, foundBy := squashed(b, slices.DeleteFunc(r.In(state.Landed), func(u *state.Unit) bool { return commits[u.ID] != "" || b.Reverts[u.ID] != "" }))
 		// A squash that the user has accepted before is not asked about again.
 		if !acceptSquash && slices.ContainsFunc(ids, func(id string) bool { return b.FirstWith(foundBy[id]) != r.Unit(id).Commit }) {
 			return nil, "", paused(state.PauseSquashed, fmt.Sprintf(
@@ -41,6 +43,10 @@ func FollowBranch(r *state.Run, b Branch, acceptSquash bool) (events []state.Eve
 	}
 	dropped := 0
 	for _, u := range r.Units {
+		if newlyReverted(u, b) {
+			events = append(events, AfterRevert(u, b.Reverts[u.ID]))
+			continue
+		}
 		if b.Rewritten && u.State != state.Landed && u.Landing != "" && u.Landing != commits[u.ID] {
 			now := state.Landing{Unit: u.ID, Commit: commits[u.ID]}
 			if now.Commit == "" && b.Contains(u.Landing) {

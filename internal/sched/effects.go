@@ -36,6 +36,12 @@ func WithEffects(r *state.Run, e state.Event) state.Event {
 		// After one failure the codemod has had its turn, until the unit starts afresh.
 		fx.Escalated = (u.Escalated || m.Failure != nil) && (!m.Fresh || !m.Renew)
 		fx.FalseMark = dropped && m.Redo || u.FalseMark && m.To != state.Landed
+		fx.CommentApplied = u.Commenting && m.To == state.Landed && m.Cause != state.CauseUncommented
+		if m.Cause == state.CauseReverted {
+			fx.ForgetLanding, fx.FalseMark = true, u.Kind == state.Story
+		} else if m.Cause == state.CauseUncommented {
+			fx.Tally = ""
+		}
 	}
 	if h := e.Hint; h != nil {
 		for _, id := range h.Units {

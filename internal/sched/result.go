@@ -30,7 +30,7 @@ func AfterResult(u *state.Unit, p Policy, result worker.Result, signature string
 		e.Pause = paused(state.PauseOverage, result.Failure.Reason)
 	case worker.Failed:
 		e.Move = AfterFailure(u, p, state.FailureOf(result.Failure, signature), result.Dollars())
-		if strings.HasPrefix(result.Failure.Reason, worker.Conflicting) { // as worker documents
+		if e.Move.Cause == "" && strings.HasPrefix(result.Failure.Reason, worker.Conflicting) { // as worker documents
 			e.Move.Cause = state.CauseConflict
 		}
 	case worker.OverBudget:

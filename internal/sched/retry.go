@@ -19,11 +19,14 @@ const (
 
 // ByCodemod reports whether u's next attempt is the codemod's.
 func ByCodemod(u *state.Unit, p Policy) bool {
-	return p.Codemod && !u.Escalated && (u.Kind == state.Files || u.Kind == state.Story) && (u.Prior == "" || u.Role() == state.ByCodemod)
+	return p.Codemod && !u.Escalated && !u.Commenting && (u.Kind == state.Files || u.Kind == state.Story) && (u.Prior == "" || u.Role() == state.ByCodemod)
 }
 
 // AfterAttempt moves a unit on from an attempt that did not fail.
 func AfterAttempt(u *state.Unit, result worker.Result) state.Move {
+	if u.RevertedBy != "" {
+		return reverted(u, u.RevertedBy)
+	}
 	m := state.Move{Unit: u.ID, To: state.Pending}
 	switch result.Outcome {
 	case worker.Passed:
@@ -51,6 +54,9 @@ func AfterAttempt(u *state.Unit, result worker.Result) state.Move {
 // AfterFailure charges a unit an attempt, and gives it another if it has one.
 // cost is the attempt's, if it is not yet recorded.
 func AfterFailure(u *state.Unit, p Policy, f state.Failure, cost float64) state.Move {
+	if u.RevertedBy != "" {
+		return reverted(u, u.RevertedBy)
+	}
 	m := state.Move{Unit: u.ID, To: state.Pending, Reason: f.Reason, Failure: &f}
 	switch {
 	case u.Role() == state.ByHand:

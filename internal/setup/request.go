@@ -17,7 +17,7 @@ func (s *Setup) Request(u *state.Unit, tip string) worker.Request {
 		r.Subject, r.Checks.Hooks, r.Checks.Protect = s.Subject(u), true, append(s.hooks.guards(s.Settings.Protect), r.Checks.Protect...)
 	}
 	r.Notes, r.Drop = s.OwnFiles()
-	if u.Kind == state.Loop {
+	if u.Kind == state.Loop && !u.Commenting {
 		r.Iteration = &worker.Iteration{Promise: s.Settings.Promise, Path: u.ID, Task: planned.Task, Summary: u.Summary}
 		if u.Ticked != nil {
 			r.Iteration.Task = checklist.Set(planned.Task, u.Ticked)

@@ -13,6 +13,7 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 	"github.com/ralph-fanout/ralph-fanout/internal/text/placeholder"
+	"github.com/ralph-fanout/ralph-fanout/internal/text/secret"
 	"github.com/ralph-fanout/ralph-fanout/planner"
 )
 
@@ -95,6 +96,20 @@ func (s *Setup) customSubject(kind state.Kind, id, title string, files []string)
 
 // Subject is the first line of the message of a unit's commit.
 func (s *Setup) Subject(u *state.Unit) string {
+	comment := text.Head(text.Line(secret.Mask(u.Hint)), 100)
+	switch {
+	case !u.Commenting:
+		return s.TaskSubject(u)
+	case s.Settings.Message != "":
+		return s.TaskSubject(u) + " (review: " + comment + ")"
+	case u.Kind == state.Story:
+		return fmt.Sprintf("fix: [%s] - %s", text.Name(u.ID), comment)
+	}
+	return "Review of " + text.Name(u.ID) + ": " + comment
+}
+
+// TaskSubject is the Subject of the commit that does the unit's task.
+func (s *Setup) TaskSubject(u *state.Unit) string {
 	// The plan was checked; a unit that came since and does not fit gets the default.
 	if subject, _ := s.customSubject(u.Kind, u.ID, u.Title, u.CurrentFiles()); subject != "" {
 		return subject

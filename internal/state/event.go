@@ -35,6 +35,9 @@ type Event struct {
 	// Unmarked is a story whose false mark we have taken out of the PRD.
 	Unmarked string `json:"unmarked,omitempty"`
 
+	// Refusal answers an order that changed nothing.
+	Refusal *Refusal `json:"refusal,omitempty"`
+
 	// The branch, its gates and the checkout.
 
 	// Trunk is the ref of the branch that the run began on, and follows.
@@ -85,6 +88,8 @@ type Effects struct {
 	ForgetCanaries bool `json:"forget_canaries,omitempty"`
 	// ForgetColliding lets gates run side by side again.
 	ForgetColliding bool `json:"forget_colliding,omitempty"`
+	// CommentApplied says that the Move settles the unit's open comment.
+	CommentApplied bool `json:"comment_applied,omitempty"`
 	// Reprove are the files whose proofs are due again.
 	Reprove []string `json:"reprove,omitempty"`
 	// Rework are the hinted units whose edits need an agent, even if one had finished with them.
@@ -140,6 +145,8 @@ const (
 	CauseConflict    Cause = "conflict"    // its work does not apply to the branch
 	CauseDeleted     Cause = "deleted"     // its files are gone from the run's new base
 	CauseOffends     Cause = "offends"     // it was done until the run came to a new base
+	CauseReverted    Cause = "reverted"    // a later commit has taken its work off
+	CauseUncommented Cause = "uncommented" // its open comment was given up
 	CauseInterrupted Cause = "interrupted"
 	CauseDiskFull    Cause = "disk_full"
 )
@@ -193,12 +200,16 @@ type Move struct {
 	Files []string `json:"files,omitempty"`
 	// Redo says that the user wants it done again although it was done.
 	Redo bool `json:"redo,omitempty"`
+	// Comment says that its task is done, and only its hint is open.
+	Comment bool `json:"comment,omitempty"`
 }
 
 // A Landing is a unit's commit on the branch, or "" for none.
 type Landing struct {
 	Unit   string `json:"unit"`
 	Commit string `json:"commit"`
+	// RevertedBy is the commit that has taken it off, if one has.
+	RevertedBy string `json:"reverted_by,omitempty"`
 }
 
 // A Hint replaces the guidance that the user has given for some units.

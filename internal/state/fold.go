@@ -64,8 +64,12 @@ func (r *Run) Apply(e Event) []Change {
 	}
 	if e.Shifted != nil {
 		if u := r.byID[e.Shifted.Unit]; u != nil {
-			u.Landing, u.FalseMark = e.Shifted.Commit, fx.FalseMark
+			u.Landing, u.FalseMark, u.RevertedBy = e.Shifted.Commit, fx.FalseMark, e.Shifted.RevertedBy
+			u.Commenting = u.Commenting && u.Landing != ""
 		}
+	}
+	if e.Refusal != nil {
+		r.Refusals[e.Refusal.Key] = e.Refusal.Reason
 	}
 	if u := r.byID[e.Unmarked]; u != nil && u.FalseMark {
 		u.FalseMark, u.Redo = false, false
@@ -195,6 +199,7 @@ func (u *Unit) keep(result Result) {
 }
 
 func (r *Run) move(u *Unit, m Move, fx *Effects) {
+	u.noteReview(m, fx)
 	if m.Renew {
 		u.Spent, u.Attempts, u.Repeats, u.Conflicts, u.Charged = 0, 0, 0, 0, 0
 	}

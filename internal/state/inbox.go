@@ -19,8 +19,9 @@ type Order struct {
 	Stop bool `json:"stop,omitempty"`
 	Now  bool `json:"now,omitempty"`
 	// Skip are units to give up.
-	Skip []string  `json:"skip,omitempty"`
-	Land *HandWork `json:"land,omitempty"`
+	Skip   []string  `json:"skip,omitempty"`
+	Land   *HandWork `json:"land,omitempty"`
+	Revert *Revert   `json:"revert,omitempty"`
 }
 
 // HandWork is the user's own work on a unit.

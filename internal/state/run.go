@@ -88,6 +88,9 @@ type Run struct {
 	// Outside are the writes to the checkout since the latest process took over.
 	Outside []Outside
 
+	// Refusals are the reasons why orders changed nothing, by their keys.
+	Refusals map[string]string
+
 	// Indexes.
 
 	byID, byFile map[string]*Unit
@@ -113,7 +116,7 @@ type Change struct {
 
 // New returns a run before its first event.
 func New() *Run {
-	return &Run{Stop: Stop{State: Planned}, Green: map[string]bool{}, former: map[string]*Unit{}, learned: map[string]bool{}, counts: map[UnitState]int{}}
+	return &Run{Stop: Stop{State: Planned}, Green: map[string]bool{}, Refusals: map[string]string{}, former: map[string]*Unit{}, learned: map[string]bool{}, counts: map[UnitState]int{}}
 }
 
 // Unit returns the unit with this id, or nil.

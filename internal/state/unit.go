@@ -46,6 +46,10 @@ type Unit struct {
 	Commit string
 	// Landing is its commit on the branch, even while it is being done again.
 	Landing string
+	// Landings are the commits of that work as they first landed, oldest first.
+	Landings []string
+	// RevertedBy is a commit that took that work off during the attempt that is running.
+	RevertedBy string
 	// Paths are those that its latest work changes.
 	Paths []string
 	// LeftOut are the ignored files that the agent of that work touched.
@@ -68,6 +72,9 @@ type Unit struct {
 	Repeats int
 	// Hint is the guidance that the user last gave for it.
 	Hint string
+	// Commenting says that Hint is a reviewer's comment that is still open, and Commented is the last that was settled.
+	Commenting bool
+	Commented  string
 	// Charged is what it has cost since it last got all its attempts.
 	Charged float64
 	// Escalated says that the codemod has had its turn.
@@ -121,6 +128,8 @@ type Attempt struct {
 	Unsaved, AgentDone bool
 	// counted says that it counts as an agent's start.
 	counted bool
+	// landed says that its work is among the unit's Landings.
+	landed bool
 }
 
 // Last returns the unit's latest attempt, or nil.

@@ -27,6 +27,8 @@ type Parts struct {
 	Step  bool
 	// Hint is what the user added when they retried the unit.
 	Hint string
+	// Comment is set when the task is done, and only the Hint is open.
+	Comment *Comment
 	// Folder is where the project is, if not at the root.
 	Folder string
 	// Red are the gates that failed on the branch before any work.
@@ -74,12 +76,16 @@ func bullets(items []string) string {
 // The prompt begins with our own words, because agent CLIs take a leading slash for a command.
 func Build(p Parts) (whole, shared string) {
 	var all, own writer
-	if p.Loop != nil {
+	if p.Comment != nil {
+		all.WriteString(commentOpening)
+	} else if p.Loop != nil {
 		all.WriteString("You are one iteration of a loop that works on a task until it is complete, in a git worktree of its own. Each iteration starts with no memory of the last.\n")
 	} else {
 		all.WriteString("You are making one small part of a larger change, in a git worktree of your own. Other agents are making the other parts.\n")
 	}
 	switch {
+	case p.Comment != nil:
+		p.writeComment(&own)
 	case p.Story != nil:
 		p.Story.write(&all, &own, p.Unit, p.Task)
 	case p.Step || p.Loop != nil && p.Loop.Checklist:
@@ -95,7 +101,9 @@ func Build(p Parts) (whole, shared string) {
 		}
 		own.section("Your unit", p.unit()+"\n"+rest)
 	}
-	own.section("Guidance from the user", p.Hint)
+	if p.Comment == nil {
+		own.section("Guidance from the user", p.Hint)
+	}
 	gates := &own
 	if p.SameGates {
 		gates = &all
@@ -152,6 +160,8 @@ func (p Parts) splitTask() (common, rest string) {
 // Claim returns what a verifier is to hold the work to, and the start of it that other units have too.
 func Claim(p Parts) (whole, shared string) {
 	switch {
+	case p.Comment != nil:
+		return p.commentClaim(), ""
 	case p.Story != nil:
 		whole = p.Story.Text
 	case p.Loop != nil || p.Step:
@@ -172,11 +182,7 @@ func Claim(p Parts) (whole, shared string) {
 }
 
 func (p Parts) unit() string {
-	var names []string
-	for _, file := range p.Files {
-		names = append(names, text.Name(file))
-	}
-	return fmt.Sprintf("Unit: %s\n\nApply the task to these files, and change others only where the task needs it:\n\n%s", text.Name(p.Unit), bullets(names))
+	return fmt.Sprintf("Unit: %s\n\nApply the task to these files, and change others only where the task needs it:\n\n%s", text.Name(p.Unit), bullets(names(p.Files)))
 }
 
 func (p Parts) rules() []string {
@@ -190,10 +196,16 @@ func (p Parts) rules() []string {
 	switch {
 	case p.Step:
 		rules[1] = "Do not delete, skip or weaken tests. You may change scripts and configuration as the task needs."
+	case p.Story != nil && p.Comment != nil:
+		rules = append(rules, "Do not edit the PRD or mark anything done.")
 	case p.Story != nil:
 		rules = append(rules, storyRules...)
 	case p.Loop != nil:
 		rules = append(rules, p.Loop.rules()...)
+	}
+	open := "do the task"
+	if p.Comment != nil {
+		rules, open = append(rules, commentRules...), "apply the comment"
 	}
 	if protect := slices.DeleteFunc(slices.Clone(p.Protect), func(glob string) bool { return strings.HasPrefix(glob, "!") }); len(protect) > 0 {
 		rules = append(rules, "Do not change paths that match: "+strings.Join(protect, ", "))
@@ -203,7 +215,7 @@ func (p Parts) rules() []string {
 	}
 	return append(rules,
 		"If you learn something that would help with the other units, put it in your answer on a line that begins with `LEARNED:`.",
-		"If you cannot do the task, end your answer with a line that begins with `FAIL` and says why. Nobody is there to answer questions.")
+		"If you cannot "+open+", end your answer with a line that begins with `FAIL` and says why. Nobody is there to answer questions.")
 }
 
 // previous leaves it to the worker to say which edits are in the worktree.
@@ -212,7 +224,7 @@ func (p Parts) previous() string {
 	if p.Failure != nil {
 		p.Failure = withoutAdvice(*p.Failure)
 		s = fmt.Sprintf("This is attempt %d of %d. The last one failed: %s\n\n", p.Attempt, p.Attempts, p.Failure.Reason)
-		if p.AfterCodemod {
+		if p.AfterCodemod && p.Comment == nil {
 			s = "A codemod has tried this unit first, and fell short: " + p.Failure.Reason + "\n\n"
 		}
 		if p.Loop != nil {

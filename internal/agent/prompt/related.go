@@ -28,6 +28,9 @@ func (n Neighbour) standing() string {
 	if n.Unit == nil {
 		return "no agent is assigned to it"
 	}
+	if n.Unit.Commenting {
+		return "migrated"
+	}
 	switch n.Unit.State {
 	case state.Landed:
 		return "migrated"

@@ -32,6 +32,9 @@ func Summary(out *os.File, r *state.Run, live view.Live, all bool) {
 	if loop := view.NewLoopStatus(r, live); loop != nil {
 		printLoop(out, loop)
 	}
+	if open := view.OpenComments(r); open != "" {
+		fmt.Fprintln(out, open)
+	}
 	if view.AllUnchanged(r) {
 		fmt.Fprintln(out, "Every unit came back unchanged: check the prompt or the agent's command.")
 	}
@@ -64,6 +67,9 @@ func Summary(out *os.File, r *state.Run, live view.Live, all bool) {
 			}
 			if u.Reason != "" {
 				line += ": " + text.Line(u.Reason)
+			}
+			if earlier := view.EarlierWork(u); earlier != "" {
+				line += "; " + earlier
 			}
 			lines = append(lines, line)
 		}

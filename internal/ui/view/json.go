@@ -64,6 +64,10 @@ type UnitStatus struct {
 	// Cause is the number of a failed unit's group.
 	Cause int    `json:"cause,omitempty"`
 	Hint  string `json:"hint,omitempty"`
+	// Landing is the commit of a unit that has work on the branch although it is not landed, as while its Hint is an open Comment.
+	Landing  string `json:"landing,omitempty"`
+	Comment  bool   `json:"comment,omitempty"`
+	Reverted bool   `json:"reverted,omitempty"`
 	// Findings are given in a burn-down.
 	Findings *UnitFindings `json:"findings,omitempty"`
 	// History is given for a unit whose agents reported their usage.
@@ -110,6 +114,9 @@ func NewStatus(r *state.Run, live Live) Status {
 		usage := u.Usage()
 		s.Units[i] = UnitStatus{ID: u.ID, Title: u.Title, State: u.State, Files: u.Files, DependsOn: append([]string{}, u.DependsOn...), Follows: r.Named(u.Follows),
 			Attempts: u.Attempts, Reason: u.Reason, Commit: u.Commit, CostUSD: usage.CostUSD, tokens: tokensOf(usage), Rung: u.Rung(), Machine: live.Machine(u), Cause: numbers[u], Hint: u.Hint}
+		if s.Units[i].Comment, s.Units[i].Reverted = u.Commenting, u.Reverted(); u.State != state.Landed {
+			s.Units[i].Landing = u.Landing
+		}
 		s.Units[i].Findings = unitFindings(r, u)
 		for _, a := range u.History {
 			if usage != (worker.Usage{}) {

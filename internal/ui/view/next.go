@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/internal/text/placeholder"
@@ -17,7 +18,7 @@ type Step struct {
 // NextSteps lists the ways on from the run's present state.
 func NextSteps(r *state.Run) []Step {
 	var steps []Step
-	if r.Count(state.Landed) > 0 {
+	if slices.ContainsFunc(r.Units, func(u *state.Unit) bool { return u.Landing != "" }) {
 		steps = append(steps, Step{"Review the branch", Git() + " log -p --reverse " + placeholder.Quote(fmt.Sprintf("%.10s..%s", r.Base, r.Branch))})
 	}
 	failed := r.In(state.Failed)
