@@ -56,7 +56,7 @@ func (f workFinder) commits(ctx context.Context, w Work) []string {
 			return nil
 		}
 	}
-	return slices.Concat(originals, own)
+	return slices.Compact(slices.Concat(originals, own))
 }
 
 // files are w's as the tip names them, without those that it has deleted, unless that is all.

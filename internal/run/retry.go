@@ -49,6 +49,9 @@ func (s *Session) retry(ctx context.Context, start state.Start) (_ state.Start, 
 	if err != nil {
 		return start, err
 	}
+	if i := slices.IndexFunc(chosen, func(u *state.Unit) bool { return u.Commenting }); i >= 0 && request.Hint != nil && *request.Hint == "" {
+		return start, fmt.Errorf("the hint of %s is its open comment; give another, or give it up with `%s`", text.Name(chosen[i].ID), view.Command(r, "skip", chosen[i].ID))
+	}
 	plan := sched.PlanRetry(r, s.policy(), start, request, chosen)
 	if o.Landed {
 		plan.Moves = sched.AsComment(chosen, plan.Moves, *request.Hint, files)

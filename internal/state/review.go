@@ -1,5 +1,7 @@
 package state
 
+import "slices"
+
 // A Revert is an order to take landed units off the branch, all or none.
 type Revert struct {
 	// Key is how the sender finds a Refusal of it.
@@ -31,4 +33,19 @@ func (u *Unit) noteReview(m Move, fx *Effects) {
 		u.Commented = u.Hint
 	}
 	u.Commenting, u.RevertedBy = m.Comment || u.Commenting && !m.To.Done() && !fx.ForgetLanding, ""
+}
+
+// TaskAttempt returns the attempt that did a landed unit's task, whatever comments came after it, or nil.
+func (u *Unit) TaskAttempt() *Attempt {
+	if u.Commented != "" || u.Cause == CauseUncommented {
+		left := len(u.Landings)
+		for i := range slices.Backward(u.History) {
+			if u.History[i].landed {
+				if left--; left == 0 {
+					return &u.History[i]
+				}
+			}
+		}
+	}
+	return u.Last()
 }

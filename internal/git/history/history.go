@@ -70,7 +70,9 @@ func inEffect(parts []*part) []*part {
 
 type reader struct {
 	differ
-	run              string
+	run string
+	// own, if set, are the only commits that may be reverts without saying so.
+	own              map[string]bool
 	byUnit, byCommit map[string][]*part
 	// places numbers the commits, and byPath has those of the first indexed that are about a unit.
 	commits []Commit
@@ -82,11 +84,27 @@ type reader struct {
 // Read returns the commits of tip that are not in since. A person's revert is told by git's
 // own message or, if that was reworded or the branch rebased, by what it changes.
 func Read(ctx context.Context, repo *git.Repo, run, since, tip string) (History, error) {
+	return ReadAcross(ctx, repo, run, since, since, tip)
+}
+
+// ReadAcross is Read for a run that has moved on from since to base. Of the commits in base, only one that
+// says so is a revert: whoever else brings the old lines back there has not decided against the unit.
+func ReadAcross(ctx context.Context, repo *git.Repo, run, since, base, tip string) (History, error) {
 	log, err := repo.Log(ctx, since, tip, "")
 	if err != nil {
 		return History{}, err
 	}
 	r := reader{differ: newDiffer(ctx, repo), run: run, byUnit: map[string][]*part{}, byCommit: map[string][]*part{}, places: map[string]int{}, byPath: map[string][]string{}}
+	if base != since {
+		own, err := repo.Log(ctx, base, tip, "")
+		if err != nil {
+			return History{}, err
+		}
+		r.own = map[string]bool{}
+		for _, c := range own {
+			r.own[c.ID] = true
+		}
+	}
 	for _, logged := range log {
 		r.add(Commit{ID: logged.ID, Message: logged.Message, Marks: Marks(logged.Message, run)})
 	}
@@ -165,7 +183,7 @@ func (r *reader) byHand(c Commit) (parts []*part) {
 			}
 		}
 	}
-	if len(r.byUnit) > 0 && (len(named) == 0 || !r.cancels(r.changes(c.ID), named)) {
+	if len(r.byUnit) > 0 && (r.own == nil || r.own[c.ID]) && (len(named) == 0 || !r.cancels(r.changes(c.ID), named)) {
 		named = append(named, r.undoneBy(c.ID)...)
 	}
 	for _, id := range r.newestFirst(named) {

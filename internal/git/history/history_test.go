@@ -85,6 +85,11 @@ func TestRead(t *testing.T) {
 			ids = append(ids, id)
 		}
 		h, err := Read(t.Context(), repo, "r", ids[tt.since], ids[len(ids)-1])
+		if tt.name == "reworded, after another edit" {
+			if h, _ := ReadAcross(t.Context(), repo, "r", ids[0], ids[3], ids[3]); h.Units["a"].RevertedBy != "" {
+				t.Error("a commit of the base counts as a revert without saying so")
+			}
+		}
 		var words []string
 		for _, id := range slices.Sorted(maps.Keys(h.Units)) {
 			if u := h.Units[id]; u.RevertedBy != "" {

@@ -109,8 +109,8 @@ func windows(r *state.Run, live Live) []worker.Window {
 func rungs(r *state.Run) map[string]int {
 	counts := map[string]int{}
 	for _, u := range r.Units {
-		if u.State == state.Landed && u.Rung() != "" {
-			counts[u.Rung()]++
+		if a := u.TaskAttempt(); u.State == state.Landed && a != nil && a.Rung != "" {
+			counts[a.Rung]++
 		}
 	}
 	return counts
