@@ -38,17 +38,24 @@ func (l *loop) startAudit() {
 		ratchets = l.Setup.SharedRatchets()
 	}
 	tip, kept, earlier, timeout := l.Run.Tip, l.Run.Kept, l.Run.Audit, l.Setup.Settings.GateTimeout
-	flaky := sched.Flaky(l.Run)
+	flaky, ownGates := sched.Flaky(l.Run), l.ownGates()
 	l.onMerger("auditing", func(ctx context.Context) (func(), error) {
 		commits, err := l.env.Branch.Commits(ctx, since, tip)
 		var first *worker.Failure
+		var own []worker.Gate
+		if err == nil {
+			own, err = ownGates(ctx)
+		}
+		onlyAtTip := func(command string) bool {
+			return slices.Contains(ratchets, command) || slices.ContainsFunc(own, func(g worker.Gate) bool { return g.Command == command })
+		}
 		verdict := sched.Audit(kept, earlier, append([]string{since}, commits...), func(t sched.Trial) bool {
 			gates := asGates(commands)
 			if t.Commit == tip {
-				// A ratchet is compared with what the merger found there, which is not kept for older commits.
-				gates = slices.Concat(asRatchets(ratchets), gates)
+				// A ratchet is compared with what the merger found there, which is not kept for older commits. Those may lack a unit's files too.
+				gates = slices.Concat(asRatchets(ratchets), gates, own)
 			}
-			if err != nil || t.Commit != tip && slices.Contains(ratchets, first.Gate) {
+			if err != nil || t.Commit != tip && onlyAtTip(first.Gate) {
 				return true // which ends the search
 			}
 			var report worker.GateReport
@@ -69,7 +76,7 @@ func (l *loop) startAudit() {
 		if err != nil {
 			return nil, err
 		}
-		if first != nil && slices.Contains(ratchets, first.Gate) {
+		if first != nil && onlyAtTip(first.Gate) {
 			verdict.FirstBad = ""
 		}
 		return func() { l.audited(verdict, first) }, nil

@@ -56,6 +56,16 @@ func describeNewBase(r *state.Run, base string, specs []state.Spec) string {
 	return strings.Join(lines, "\n")
 }
 
+// ownGates returns what lists the gates that need a unit, for all that have landed, if those have not passed on the run's base.
+func (l *loop) ownGates() func(context.Context) ([]worker.Gate, error) {
+	s, base, tip := l.Setup, l.Run.Base, l.Run.Tip
+	var units []state.Spec
+	for _, u := range sched.Regated(l.Run) {
+		units = append(units, u.Spec)
+	}
+	return func(ctx context.Context) ([]worker.Gate, error) { return s.OwnGates(ctx, units, base, tip) }
+}
+
 // startRecheck looks at the units' files on the tip, in the merger's turn.
 func (l *loop) startRecheck() {
 	s, base, tip := l.Setup, l.Run.Base, l.Run.Tip

@@ -54,10 +54,20 @@ func Recheck(r *state.Run, seen map[string]Sighting) (moves []state.Move, done s
 			work++
 		}
 	}
+	done.NoLandings = !slices.ContainsFunc(r.Units, func(u *state.Unit) bool { return u.Landing != "" })
 	if work > manyUnits {
 		done.Canary = &state.Canary{}
 	}
 	return moves, done
+}
+
+// Regated returns the units whose own gates the audit runs too, since they last passed on another base.
+// Those that the base holds are no longer ours to answer for, and a step may leave the run's gates red.
+func Regated(r *state.Run) []*state.Unit {
+	if !r.Ungated || AuditedStep(r) != nil {
+		return nil
+	}
+	return slices.DeleteFunc(r.In(state.Landed), func(u *state.Unit) bool { return u.Kind != state.Files || u.Deleted })
 }
 
 func deleted(u *state.Unit) state.Move {

@@ -43,10 +43,10 @@ func (t *Target) FindCommits(ctx context.Context, r *state.Run, landed func(tip 
 		defer func() { warning = t.idleBase(ctx, r, c.Base) }()
 	}
 	// Trailers on a branch that a task list has not yet worked on are an earlier feature's, whose run was cleaned away.
-	if r.Keys == 0 && (isNew || !t.SameTask) {
+	if !r.HasBegun() && (isNew || !t.SameTask) {
 		return c, warning, nil
 	}
-	if _, err := t.Repo.Resolve(ctx, r.Base); err == nil && r.Keys > 0 {
+	if _, err := t.Repo.Resolve(ctx, r.Base); err == nil && r.HasBegun() {
 		if !isNew {
 			c.Base, err = t.FindBase(ctx, r, tip)
 			c.Start = c.Base

@@ -83,36 +83,72 @@ type FileCheck struct {
 
 // FileChecks returns, by id, a check on tip for each of the units, whose files are named as in base.
 func (s *Setup) FileChecks(ctx context.Context, units []state.Spec, base, tip string) (map[string]FileCheck, error) {
+	var templates []string
+	if doneWhen := s.Settings.DoneWhen; doneWhen != "" && s.ScopesAt(tip)(doneWhen).PerUnit {
+		templates = []string{doneWhen}
+	}
+	checks := make(map[string]FileCheck, len(units))
+	err := s.fillOnTip(ctx, units, base, tip, templates, func(u gate.Unit, gates []gate.Gate) {
+		c := FileCheck{Files: u.Files}
+		if len(gates) > 0 {
+			c.DoneWhen = new(worker.Gate(gates[0]))
+		}
+		checks[u.ID] = c
+	})
+	return checks, err
+}
+
+// OwnGates returns the gates that need a unit, each once, for the units as tip has them.
+func (s *Setup) OwnGates(ctx context.Context, units []state.Spec, base, tip string) (own []worker.Gate, err error) {
+	if len(units) == 0 {
+		return nil, nil
+	}
+	scopeOf := s.ScopesAt(tip)
+	templates := slices.DeleteFunc(slices.Concat(s.Gates.Commands, s.mergeGates()), func(template string) bool { return !scopeOf(template).Sure })
+	seen := map[gate.ID]bool{}
+	err = s.fillOnTip(ctx, units, base, tip, templates, func(_ gate.Unit, gates []gate.Gate) {
+		for _, g := range gates {
+			id := g.SharedID()
+			if scopeOf(g.Command).PerUnit {
+				id = g.ID()
+			}
+			if !seen[id] {
+				seen[id], own = true, append(own, worker.Gate(g))
+			}
+		}
+	})
+	return own, err
+}
+
+// fillOnTip gives use each unit with the files that tip has of it, as tip names them, and the templates filled in for those.
+// A unit gets no gates if it has no file left, or has spread its files so that a placeholder has no value.
+func (s *Setup) fillOnTip(ctx context.Context, units []state.Spec, base, tip string, templates []string, use func(gate.Unit, []gate.Gate)) error {
 	changes, err := s.Repo.Changes(ctx, base, tip)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	paths, err := s.Repo.Paths(ctx, tip)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	slices.Sort(paths)
 	exists := func(path string) bool {
 		_, found := slices.BinarySearch(paths, path)
 		return found
 	}
-	renames, doneWhen := filename.Renames(changes), s.Settings.DoneWhen
-	perUnit := doneWhen != "" && s.ScopesAt(tip)(doneWhen).PerUnit
-	checks := make(map[string]FileCheck, len(units))
-	for _, u := range units {
-		var c FileCheck
-		for _, file := range u.Files {
+	renames := filename.Renames(changes)
+	for _, spec := range units {
+		u := gate.Unit{ID: spec.ID, Attempt: 1}
+		for _, file := range spec.Files {
 			if file = cmp.Or(renames[file], file); exists(file) {
-				c.Files = append(c.Files, file)
+				u.Files = append(u.Files, file)
 			}
 		}
-		if perUnit && len(c.Files) > 0 {
-			// A unit that has spread its files over several folders has no {dir} left to ask about.
-			if gates, err := (gate.Unit{ID: u.ID, Files: c.Files, Attempt: 1}).Gates([]string{doneWhen}, nil, exists); err == nil {
-				c.DoneWhen = new(worker.Gate(gates[0]))
-			}
+		gates, err := u.Gates(templates, nil, exists)
+		if err != nil || len(u.Files) == 0 {
+			gates = nil
 		}
-		checks[u.ID] = c
+		use(u, gates)
 	}
-	return checks, nil
+	return nil
 }

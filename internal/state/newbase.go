@@ -6,14 +6,19 @@ import "cmp"
 type Recheck struct {
 	// Canary, if set, replaces the count of how the canaries have fared.
 	Canary *Canary `json:"canary,omitempty"`
+	// NoLandings says that the tip has none of the run's work, and so needs no audit.
+	NoLandings bool `json:"no_landings,omitempty"`
 }
 
 // Since is the commit after which the run's trailers are to be found. A later base may hold some of them.
 func (r *Run) Since() string { return cmp.Or(r.FirstBase, r.Base) }
 
+// HasBegun reports whether the run has made any attempt, or has found its units on the branch.
+func (r *Run) HasBegun() bool { return r.Keys > 0 || r.FirstBase != "" || r.Count(Landed) > 0 }
+
 // LeftFirstBase reports whether the run, once it is planned on base, has begun its work on another.
 func (r *Run) LeftFirstBase(base string) bool {
-	return r.FirstBase != "" || r.Keys > 0 && base != r.Base
+	return r.FirstBase != "" || r.HasBegun() && base != r.Base
 }
 
 // CurrentFiles are the unit's files as the branch names them. Its own landed work may have renamed them.
@@ -35,8 +40,7 @@ func (r *Run) applyBase(e Event) {
 			r.Canary = *e.Recheck.Canary
 		}
 	}
-	// Only the queue moves a unit and the tip at once.
-	if e.Move != nil && e.Move.To == Landed && e.Tip != "" || e.Audit != nil && e.Audit.Passed {
+	if e.Recheck != nil && e.Recheck.NoLandings || e.Audit != nil && e.Audit.Passed {
 		r.Ungated = false
 	}
 }
