@@ -9,7 +9,7 @@ var commandGroups = []struct {
 	{"Start a run", []string{"migrate", "run", "loop"}},
 	{"Read it", []string{"status", "logs", "diff", "ui", "report"}},
 	{"Steer it", []string{"stop", "resume", "retry", "open", "land", "skip"}},
-	{"Finish", []string{"pr", "clean"}},
+	{"Finish", []string{"pr", "check", "clean"}},
 	{"Write PRDs", []string{"prd new", "prd convert", "prd check", "prd graph"}},
 	{"Serve a fleet", []string{"worker"}},
 }
@@ -42,6 +42,7 @@ var examples = map[string][]string{
 	"land":        {`ralph-fanout land src/Cart.tsx`},
 	"skip":        {`ralph-fanout skip 'src/legacy/**'`},
 	"pr":          {`ralph-fanout pr --draft --title 'Convert the components to hooks'`},
+	"check":       {`ralph-fanout check '**/*.go' --grep 'ioutil\.'`, `ralph-fanout check --against origin/main --json`},
 	"clean":       {`ralph-fanout clean --branch ralph/hooks`},
 	"prd new":     {`ralph-fanout prd new 'Let users export their notes as CSV'`},
 	"prd convert": {`ralph-fanout prd convert tasks/prd-login.md -o prd.json`},

@@ -120,7 +120,7 @@ func TestHelpFilesUseTheRealCommandLine(t *testing.T) {
 			flags = append(flags, spellings(f)...)
 		}
 	}
-	for _, path := range []string{"skills/ralph-fanout/SKILL.md", "examples/ci/migrate.yml", "docs/reference.md"} {
+	for _, path := range []string{"skills/ralph-fanout/SKILL.md", "examples/ci/migrate.yml", "examples/ci/check.yml", "docs/reference.md"} {
 		content := projectFile(t, path)
 		for _, named := range regexp.MustCompile("`(?:(?:ralph-fanout|pr|report|status) [a-z ]*)?(--[a-z][a-z-]*)").FindAllStringSubmatch(content, -1) {
 			if !slices.Contains(flags, named[1]) {

@@ -36,6 +36,7 @@ type cli struct {
 	UI      uiCmd      `cmd:"" name:"ui" help:"Show a run in the browser."`
 	Report  reportCmd  `cmd:"" help:"Print a run as Markdown, or write it as HTML or JUnit XML."`
 	PR      prCmd      `cmd:"" name:"pr" help:"Push the branch, and open or update its pull request."`
+	Check   checkCmd   `cmd:"" help:"List the files that a migration has left to do. For CI."`
 	Clean   cleanCmd   `cmd:"" help:"Remove worktrees and run state. Branches stay."`
 	Init    initCmd    `cmd:"" help:"Write a settings file and a prompt, blank or from a recipe."`
 	Doctor  doctorCmd  `cmd:"" help:"Check git, the agent, a worktree and the gates. Spends nothing."`

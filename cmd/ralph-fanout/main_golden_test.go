@@ -17,6 +17,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/manage"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup/doctor"
 	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
@@ -158,6 +159,7 @@ func publicFields() map[string]string {
 	fields := map[string]string{}
 	addShape(fields, "status", reflect.TypeFor[view.Status](), "")
 	addShape(fields, "stream", reflect.TypeFor[view.Line](), "")
+	addShape(fields, "check", reflect.TypeFor[manage.Checked](), "")
 	addShape(fields, "doctor.checks[]", reflect.TypeFor[doctor.Finding](), "")
 	return fields
 }

@@ -18,6 +18,11 @@ import (
 const burndownTask = "Fix the findings that are listed below for your unit. Fix each at its cause, with the smallest change that keeps what the code does. " +
 	"Give precise types, in the style of the code around them, and a type that accepts anything only where the value can be anything."
 
+// FindingsByFile runs the command of --errors-from on a commit, outside any run, and counts what it reports.
+func (t *Target) FindingsByFile(ctx context.Context, commit string) (counts map[string]int, warnings []string, err error) {
+	return t.countFindings(ctx, Request{}, commit)
+}
+
 // countFindings is the source.Counter of the command r.
 func (t *Target) countFindings(ctx context.Context, r Request, base string) (counts map[string]int, warnings []string, err error) {
 	command := "`" + text.Line(secret.Mask(t.Spec.ErrorsFrom)) + "`"

@@ -19,6 +19,12 @@ const (
 	maxListed    = 1_000_000
 )
 
+// The errors of a migration for which no file is named.
+var (
+	ErrNoPattern = errors.New("name the files to migrate, as in `ralph-fanout migrate 'src/**/*.js'`, or list them with --files-from, or as `patterns` in ralph-fanout.toml")
+	ErrEmptyList = errors.New("--files-from gave no paths; list one a line")
+)
+
 // mostUnits is the largest plan that the planner makes.
 const mostUnits = 100_000
 
@@ -153,7 +159,7 @@ func (o Options) selectFiles(spec *state.Source) error {
 	switch chosen.FilesFrom {
 	case "":
 		if len(spec.Patterns) == 0 && spec.ErrorsFrom == "" {
-			return errors.New("name the files to migrate, as in `ralph-fanout migrate 'src/**/*.js'`, or list them with --files-from, or as `patterns` in ralph-fanout.toml")
+			return ErrNoPattern
 		}
 		return nil
 	case "-":
@@ -172,7 +178,7 @@ func (o Options) selectFiles(spec *state.Source) error {
 		}
 	}
 	if len(spec.Files)+len(spec.Patterns) == 0 {
-		return errors.New("--files-from gave no paths; list one a line")
+		return ErrEmptyList
 	}
 	return nil
 }
