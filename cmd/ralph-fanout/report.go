@@ -7,6 +7,8 @@ import (
 	"os"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
+	"github.com/ralph-fanout/ralph-fanout/internal/state"
+	"github.com/ralph-fanout/ralph-fanout/internal/ui/term"
 	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
 	"github.com/ralph-fanout/ralph-fanout/internal/ui/web"
 )
@@ -24,7 +26,9 @@ func (c *reportCmd) Run(ctx context.Context, flags config.Layer) error {
 	}
 	defer w.Close()
 	if c.JUnit == "" && c.HTML == "" {
-		fmt.Print(view.Report(r, w.reportOptions()))
+		o := w.reportOptions()
+		o.Shards = w.shards(r)
+		fmt.Print(view.Report(r, o))
 	}
 	if c.JUnit != "" {
 		content, err := view.JUnit(r, w.reportOptions())
@@ -55,6 +59,15 @@ func writeReport(path string, content []byte) error {
 	}
 	fmt.Fprintln(os.Stderr, "Wrote", path)
 	return nil
+}
+
+// shards reads a run's shards to show them. The rest of the run can be shown without.
+func (w *workspace) shards(r *state.Run) []view.ShardStatus {
+	shards, err := view.ReadShards(w.store, r)
+	if err != nil {
+		term.Warn(err.Error())
+	}
+	return shards
 }
 
 // reportOptions name the folders of this machine that mean nothing to a reviewer.

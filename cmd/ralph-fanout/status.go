@@ -32,6 +32,7 @@ func (c *statusCmd) Run(ctx context.Context, flags config.Layer) error {
 	live.Behind = setup.Behind(ctx, w.Repo, r)
 	if w.settings.JSON {
 		status := view.NewStatus(r, live)
+		status.Shards = w.shards(r)
 		if c.Failed {
 			status.Units = slices.DeleteFunc(status.Units, func(u view.UnitStatus) bool { return u.Cause == 0 })
 		}
@@ -42,5 +43,6 @@ func (c *statusCmd) Run(ctx context.Context, flags config.Layer) error {
 		return nil
 	}
 	term.Summary(os.Stdout, r, live, c.All)
+	term.Shards(os.Stdout, r, w.shards(r))
 	return nil
 }

@@ -77,6 +77,7 @@ func watch(ctx context.Context, flags config.Layer, all bool) error {
 		return err
 	}
 	term.Summary(out, r, view.Live{}, all)
+	term.Shards(out, r, w.shards(r))
 	return nil
 }
 

@@ -8,9 +8,9 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
+	"github.com/ralph-fanout/ralph-fanout/internal/git/history"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
 
@@ -77,7 +77,7 @@ func (p *Pusher) Adopt(ctx context.Context, branch string) error {
 	commit, err := p.repo.ReadCommit(ctx, tip.Commit)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
-	} else if err != nil || !strings.Contains(commit.Message, "\nRalph-Run: "+p.run) {
+	} else if err != nil || len(history.Marks(commit.Message, p.run)) == 0 {
 		return err
 	}
 	// The trailer alone proves nothing: a commit keeps it when somebody amends it.

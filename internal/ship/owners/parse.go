@@ -63,7 +63,7 @@ func (f *File) githubLine(line string) (problem string) {
 	case pattern[0] == '!' || strings.HasPrefix(pattern, `\#`):
 		return skips + `since a pattern cannot begin with ! or \#`
 	case strings.ContainsAny(escaped.ReplaceAllString(pattern, ""), "[]"):
-		return skips + "since it knows neither sections nor [ ] in a pattern"
+		return skips + "since it has no sections or ranges; write [ and ] in a name with a backslash before each"
 	case bad >= 0:
 		return fmt.Sprintf("%ssince %q is not @user, @org/team or an email address", skips, text.Head(owners[bad], 60))
 	}

@@ -33,7 +33,9 @@ type Status struct {
 	Flaky     *FlakeStatus `json:"flaky,omitempty"`
 	// LostTests are the landings since which a gate runs fewer tests.
 	LostTests []state.Loss `json:"lost_tests,omitempty"`
-	Units     []UnitStatus `json:"units"`
+	// Shards are given by `status` only.
+	Shards []ShardStatus `json:"shards,omitempty"`
+	Units  []UnitStatus  `json:"units"`
 }
 
 // CauseStatus is one group of failed units.

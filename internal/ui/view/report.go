@@ -20,6 +20,8 @@ type ReportOptions struct {
 	Folders map[string]string
 	// Limit is the most bytes of Markdown, unless it is 0.
 	Limit int
+	// Shards are listed in the report.
+	Shards []ShardStatus
 }
 
 // slotPath matches a worktree of ours, also one that is gone by now.
@@ -93,6 +95,7 @@ func Report(r *state.Run, o ReportOptions) string {
 		md.add("\n## Task\n\n%s", md.block(r.Start.Task))
 	}
 	md.gates(r)
+	md.shards(o.Shards)
 	for i, c := range Causes(r) {
 		if i == 0 {
 			md.add("\n## Failures\n")

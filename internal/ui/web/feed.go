@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"reflect"
 	"slices"
 	"sort"
 	"time"
@@ -40,6 +41,7 @@ type feed struct {
 	causes                  []cause
 	causeCount              int
 	causeOf                 map[*state.Unit]int
+	shipping                shipping
 }
 
 // A rowKey differs whenever a unit's row does, and is cheap to make for every unit.
@@ -79,7 +81,8 @@ func (f *feed) refresh() error {
 		f.run.Abandon()
 		f.abandoned = true
 	}
-	if written || died {
+	before := f.shipping
+	if f.shipping = f.readShards(); written || died || !reflect.DeepEqual(before, f.shipping) {
 		f.revise()
 	}
 	return nil

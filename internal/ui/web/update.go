@@ -40,6 +40,23 @@ type head struct {
 	Forecast *state.Forecast `json:"forecast"`
 	Workers  []activity      `json:"workers,omitempty"`
 	Merger   *activity       `json:"merger"`
+	shipping
+}
+
+// shipping is what `pr --split` has recorded, outside the journal.
+type shipping struct {
+	Shards      []shard `json:"shards,omitempty"`
+	ShardCounts string  `json:"shardCounts,omitempty"`
+	problem     string
+}
+
+type shard struct {
+	Branch string           `json:"branch"`
+	Name   string           `json:"name"`
+	Units  int              `json:"units"`
+	State  state.ShardState `json:"state"`
+	Reason string           `json:"reason"`
+	URL    string           `json:"url"`
 }
 
 type step struct {
@@ -101,9 +118,9 @@ type cause struct {
 func (f *feed) head() head {
 	r, live := f.run, view.ReadLive(f.store, f.run)
 	h := head{Branch: text.Name(r.Branch), Command: r.Start.Source.Command, State: r.State, Headline: view.Headline(r),
-		Causes: f.causeCount, Now: time.Now().UnixMilli(), Usage: r.Usage, Forecast: r.Forecast}
+		Causes: f.causeCount, Now: time.Now().UnixMilli(), Usage: r.Usage, Forecast: r.Forecast, shipping: f.shipping}
 	h.Budget, _ = strconv.ParseFloat(r.Start.Settings["budget"], 64) // 0 is none
-	notes := append([]string{r.Detail, view.Waiting(r.Wait), view.Windows(r, live), view.Rungs(r)}, view.FindingsLines(r)...)
+	notes := append([]string{r.Detail, view.Waiting(r.Wait), view.Windows(r, live), view.Rungs(r), f.shipping.problem}, view.FindingsLines(r)...)
 	if f.abandoned {
 		notes = append(notes, "The run's process was killed or crashed. Its work is kept.")
 	}
@@ -130,6 +147,21 @@ func (f *feed) head() head {
 		h.Merger = new(newActivity(-1, live.Merger))
 	}
 	return h
+}
+
+func (f *feed) readShards() shipping {
+	shards, err := view.ReadShards(f.store, f.run)
+	if err != nil {
+		return shipping{problem: err.Error()}
+	}
+	var all shipping
+	for _, s := range shards {
+		all.Shards = append(all.Shards, shard{text.Name(s.Branch), s.Name, len(s.Units), s.State, text.Head(s.Reason, 300), s.URL})
+	}
+	if len(shards) > 0 {
+		all.ShardCounts = view.ShardCounts(shards)
+	}
+	return all
 }
 
 func newActivity(unit int, a view.Activity) activity {

@@ -207,3 +207,18 @@ func TestFileSaysWhatItLeavesOut(t *testing.T) {
 		t.Errorf("with no room: %+v, %v", s, err)
 	}
 }
+
+func TestShardsReachAPageWhoseJournalIsStill(t *testing.T) {
+	d := newDriver(t, 1)
+	d.must(d.feed.refresh())
+	for _, c := range []struct{ stored, shown string }{{"https://example.com/pull/1", "https://example.com/pull/1"}, {"javascript:alert(1)", ""}} {
+		rev := d.feed.rev
+		d.must(d.Store.WriteSplit("run", state.Split{Shards: []*state.Shard{{Branch: "b", Name: "@a", Units: []string{"u0"}, State: state.ShardOpen, URL: c.stored}}}))
+		d.must(d.feed.refresh())
+		d.must(d.feed.refresh())
+		want := []shard{{Branch: "b", Name: "@a", Units: 1, State: state.ShardOpen, URL: c.shown}}
+		if u := d.feed.since(rev); u.Rev != rev+1 || !slices.Equal(u.Head.Shards, want) {
+			t.Errorf("after revision %d: got %d, %+v", rev, u.Rev, u.Head.Shards)
+		}
+	}
+}

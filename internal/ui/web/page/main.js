@@ -7,12 +7,13 @@ import { drawGrid } from "page/grid.js";
 import { showList } from "page/list.js";
 import { changed, onChange, run } from "page/run.js";
 import { follow } from "page/server.js";
+import { showShards } from "page/shards.js";
 import { showSummary } from "page/summary.js";
 import { showTimeline } from "page/timeline.js";
 import { showUnit } from "page/unit.js";
 
 // Those that change the layout come before those that measure it.
-for (const view of [showSummary, showFailures, showFilters, showGraph, drawCost, showTimeline, drawGrid, showList, showUnit]) onChange(view);
+for (const view of [showSummary, showShards, showFailures, showFilters, showGraph, drawCost, showTimeline, drawGrid, showList, showUnit]) onChange(view);
 
 new ResizeObserver(changed).observe(document.body);
 addEventListener("hashchange", changed);

@@ -9,6 +9,7 @@ interface Activity { unit: number; stage: string; action: string; machine?: stri
 interface Span { stage: string; at: number; command?: string }
 interface Bar { start: number; end: number; label: string; cost?: number; tokens?: number; incomplete?: boolean; spans?: Span[] }
 interface Cause { number: number; count: number; gate: string; summary: string; unit: string; example: string; retry: string }
+interface Shard { branch: string; name: string; units: number; state: "waiting" | "open" | "merged" | "closed"; reason: string; url: string }
 interface Attempt { number: number; rung: string; reason: string; prompt: string; log: string }
 interface Detail { commit: string; summary: string; failure: string; attempts: Attempt[]; diff: string; steps: Step[] }
 
@@ -26,6 +27,8 @@ interface Head {
   forecast: { units: number; total_usd: number | null; seconds: number } | null;
   workers?: Activity[];
   merger: Activity | null;
+  shards?: Shard[];
+  shardCounts?: string;
 }
 
 interface Unit {
