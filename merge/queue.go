@@ -25,6 +25,8 @@ type Candidate struct {
 	Subject string
 	// Message, if set, stands in for Subject and may have a body.
 	Message string
+	// Original, if set, is a commit whose author and message the landing keeps as they are.
+	Original string
 	// Blamed is the failure for which the unit's previous work was turned down here, if it was.
 	Blamed *Failure
 	// Gates must pass on the merged result.
@@ -102,6 +104,8 @@ type Batch struct {
 	// Tip is where the branch is.
 	Tip        string
 	Candidates []Candidate
+	// Ref, if set, is a ref of the caller's alone, which is moved in place of the branch.
+	Ref string
 	// Green reports whether a gate is known to have passed on the branch before.
 	Green func(Gate) bool
 	// OnLanded is told of each move of the branch, as it happens.

@@ -46,8 +46,12 @@ func (q *Queue) search(ctx context.Context, b Batch, stack stack) (round Round, 
 }
 
 // moveBranch lands the units above the height from and up to to.
-func (q *Queue) moveBranch(ctx context.Context, b Batch, s stack, from, to int) error {
-	err := q.repo.MoveBranch(ctx, git.Move{Branch: q.options.Branch, From: s.commit(from), To: s.commit(to), Hold: q.options.Lock})
+func (q *Queue) moveBranch(ctx context.Context, b Batch, s stack, from, to int) (err error) {
+	if b.Ref != "" {
+		err = q.repo.SetRef(ctx, b.Ref, s.commit(to))
+	} else {
+		err = q.repo.MoveBranch(ctx, git.Move{Branch: q.options.Branch, From: s.commit(from), To: s.commit(to), Hold: q.options.Lock})
+	}
 	if err == nil && b.OnLanded != nil {
 		b.OnLanded(convert(s.layers[from:to], func(l layer) Landing { return Landing{Unit: l.Unit, Commit: l.stacked} }))
 	}

@@ -39,13 +39,22 @@ func (q *Queue) stack(ctx context.Context, tip string, candidates []Candidate) (
 			aside = append(aside, placed)
 			continue
 		}
-		commit, err := q.write(ctx, git.Commit{Tree: placed.tree, Parent: top, Message: message(c, q.options.Run)})
+		commit, err := q.commitOf(ctx, placed)
 		if err != nil {
 			return s, nil, err
 		}
 		s.layers = append(s.layers, layer{Candidate: c, stacked: commit})
 	}
 	return s, aside, nil
+}
+
+// commitOf writes the commit with which a candidate would land.
+func (q *Queue) commitOf(ctx context.Context, p placement) (string, error) {
+	commit := git.Commit{Tree: p.tree, Parent: p.onto, Message: message(p.Candidate, q.options.Run)}
+	if p.Original != "" {
+		return q.repo.CopyCommit(ctx, p.Original, commit, q.signWait)
+	}
+	return q.write(ctx, commit)
 }
 
 // rebase merges files with the attributes of the commit tip.

@@ -36,6 +36,9 @@ func (c *prCmd) Run(ctx context.Context, flags config.Layer) error {
 		return err
 	}
 	defer w.Close()
+	if err := r.CheckSynced(); err != nil {
+		return err
+	}
 	if tip, err := w.Tip(ctx, r.Branch); err != nil {
 		return err
 	} else if tip == "" || tip == r.Base {

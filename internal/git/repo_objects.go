@@ -157,6 +157,11 @@ func (r *Repo) Signs(ctx context.Context) (bool, error) {
 
 // SignCommit is WriteCommit with the user's signature, for which it waits no longer than wait.
 func (r *Repo) SignCommit(ctx context.Context, c Commit, wait time.Duration) (string, error) {
+	return r.sign(ctx, command{stdin: strings.TrimRight(c.Message, "\n") + "\n"}, c, wait)
+}
+
+// sign has git, whose input is the message, sign the tree and parent of c.
+func (r *Repo) sign(ctx context.Context, git command, c Commit, wait time.Duration) (string, error) {
 	limited, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
 	args := []string{"commit-tree", "-S", c.Tree}
@@ -164,8 +169,8 @@ func (r *Repo) SignCommit(ctx context.Context, c Commit, wait time.Duration) (st
 		args = append(args, "-p", c.Parent)
 	}
 	// GPG_TTY would let pinentry draw over our terminal.
-	env := []string{"GPG_TTY=", "GIT_AUTHOR_DATE=", "GIT_COMMITTER_DATE="}
-	id, err := command{dir: r.Root, env: env, stdin: strings.TrimRight(c.Message, "\n") + "\n"}.run(limited, args...)
+	git.dir, git.env = r.Root, append([]string{"GPG_TTY=", "GIT_AUTHOR_DATE=", "GIT_COMMITTER_DATE="}, git.env...)
+	id, err := git.run(limited, args...)
 	switch {
 	case err == nil:
 		return id, nil

@@ -119,6 +119,9 @@ func removeRuns(ctx context.Context, repo *git.Repo, o CleanOptions) (Cleaned, e
 
 // checkLanded fails if one of refs holds changes of a unit that has not landed.
 func checkLanded(ctx context.Context, repo *git.Repo, run *state.Run, refs map[string]string) error {
+	if err := run.CheckSynced(); err != nil {
+		return fmt.Errorf("%w, or drop it with `ralph-fanout clean --force`", err)
+	}
 	var unlanded []string
 	for _, u := range slices.AppendSeq(slices.Clone(run.Units), run.Former()) {
 		if u.State != state.Landed && slices.ContainsFunc(u.History, func(a state.Attempt) bool {

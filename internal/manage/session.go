@@ -16,7 +16,7 @@ type session struct {
 	setup.Target
 	Run  *state.Run
 	pool *worktree.Pool
-	// head is the tip of its branch.
+	// head is where its next work lands.
 	head string
 }
 
@@ -29,6 +29,9 @@ func look(ctx context.Context, flags config.Layer) (*session, error) {
 	if s.Run, err = t.Store.Read(t.ID); err == nil {
 		s.head, err = t.Repo.Tip(ctx, t.ID.Branch)
 		s.head = cmp.Or(s.head, s.Run.Tip, s.Run.Base)
+		if s.Run.Sync != nil {
+			s.head = s.Run.Tip
+		}
 	}
 	if err == nil {
 		s.pool, err = worktree.Open(ctx, t.PoolOptions())

@@ -27,6 +27,9 @@ type Env struct {
 	Fleet *fleet.Runner
 	// Tick is how often the loop wakes by itself.
 	Tick time.Duration
+
+	// syncer is nil where there is no git.
+	syncer *syncer
 }
 
 // A Journal stores events.
@@ -63,6 +66,8 @@ type Merger interface {
 type Batch struct {
 	Tip    string
 	Offers []Offer
+	// Staging, if set, is the ref to move in place of the branch.
+	Staging string
 	// Green are the gates that have passed on the branch.
 	Green map[string]bool
 	// Flaky and Tests are as in a worker.Known.
@@ -86,6 +91,9 @@ type Offer struct {
 	Commit, Subject string
 	// Comment is the reviewer's that it applies, if any.
 	Comment string
+	// Original is the commit that it replays, if any. Unchecked says that this is a person's.
+	Original  string
+	Unchecked bool
 	// Blamed is the failure for which its previous work was turned down here, if it was.
 	Blamed *worker.Failure
 	// LeftOut are the ignored files that its agent touched.

@@ -24,6 +24,9 @@ type gitBranch struct {
 }
 
 func (g gitBranch) Look(ctx context.Context, r *state.Run) (_ *sched.Branch, exists bool, err error) {
+	if r.Sync != nil {
+		return nil, true, nil // the sync looks at the branch before it moves that
+	}
 	repo := g.setup.Repo
 	tip, err := repo.Tip(ctx, r.Branch)
 	exists, tip = tip != "", cmp.Or(tip, g.setup.Start)
@@ -65,7 +68,28 @@ func (g gitBranch) Look(ctx context.Context, r *state.Run) (_ *sched.Branch, exi
 	if err == nil {
 		b.Landings, b.Reverts, err = g.standings(ctx, r.Since(), since, tip)
 	}
+	if err == nil && b.Rewritten {
+		err = g.addMerged(ctx, r, b)
+	}
 	return b, exists, err
+}
+
+// addMerged gives b the landings of the units that the run's base has, whose trailers a squash may have lost.
+func (g gitBranch) addMerged(ctx context.Context, r *state.Run, b *sched.Branch) error {
+	if !slices.ContainsFunc(r.Units, func(u *state.Unit) bool { return u.Merged }) {
+		return nil
+	}
+	ids, err := g.Commits(ctx, r.Since(), r.Base)
+	inBase := map[string]bool{}
+	for _, id := range ids {
+		inBase[id] = true
+	}
+	for _, u := range r.Units {
+		if commit := b.Landings[u.ID]; u.Merged && inBase[u.Landing] && (commit == "" || inBase[commit]) && b.Reverts[u.ID] == "" {
+			b.Landings[u.ID] = u.Landing
+		}
+	}
+	return err
 }
 
 func (g gitBranch) Base(ctx context.Context, r *state.Run) (string, error) {

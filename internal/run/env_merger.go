@@ -59,7 +59,7 @@ func (m *queueMerger) Land(ctx context.Context, b Batch) (sched.Round, error) {
 		gates[c.Unit] = c.Gates
 	}
 	m.gatesOf, m.tests = gates, b.Tests
-	got, err := m.queue.Land(ctx, merge.Batch{Tip: b.Tip, Candidates: candidates, Green: func(g merge.Gate) bool { return b.Green[g.ID] },
+	got, err := m.queue.Land(ctx, merge.Batch{Tip: b.Tip, Ref: b.Staging, Candidates: candidates, Green: func(g merge.Gate) bool { return b.Green[g.ID] },
 		OnLanded: func(landings []merge.Landing) {
 			m.moveBase(landings, gates)
 			m.observeLanding(landings)
@@ -103,6 +103,10 @@ func (m *queueMerger) inspect(ctx context.Context, b Batch) ([]merge.Candidate, 
 	scopeOf := m.setup.Scopes(ctx, b.Tip, work...)
 	var candidates []merge.Candidate
 	for _, o := range b.Offers {
+		if o.Unchecked {
+			candidates = append(candidates, merge.Candidate{Unit: o.Request.Unit, Commit: o.Commit, Original: o.Original})
+			continue
+		}
 		gates, violation, err := m.local.Inspect(ctx, o.Request, o.Commit)
 		if err != nil {
 			return nil, err
@@ -111,7 +115,7 @@ func (m *queueMerger) inspect(ctx context.Context, b Batch) ([]merge.Candidate, 
 			b.OnRejected(sched.Rejection{Unit: o.Request.Unit, Failure: signed(worker.Failure{Reason: violation})})
 			continue
 		}
-		c := merge.Candidate{Unit: o.Request.Unit, Commit: o.Commit, Subject: o.Subject}
+		c := merge.Candidate{Unit: o.Request.Unit, Commit: o.Commit, Subject: o.Subject, Original: o.Original}
 		if f := o.Blamed; f != nil {
 			c.Blamed = &merge.Failure{Gate: merge.Gate{ID: f.Gate}, Reason: f.Reason, Output: f.Output}
 		}

@@ -40,6 +40,12 @@ func (l *loop) startGates(d sched.Decision) {
 	if d.Recheck {
 		l.startRecheck()
 	}
+	if len(d.Replay) > 0 {
+		l.startReplay(d.Replay)
+	}
+	if d.MoveBranch {
+		l.startMove()
+	}
 	if d.Audit {
 		l.startAudit()
 	}
@@ -82,13 +88,22 @@ func (l *loop) onGate(g worker.Gate) {
 	})
 }
 
-func (l *loop) startMerge(units []*state.Unit) {
+// newBatch returns one without offers, whose first will be the unit first.
+func (l *loop) newBatch(first string) Batch {
 	batch := Batch{Tip: l.Run.Tip, Green: maps.Clone(l.Run.Green), OnGate: l.onGate, Flaky: sched.Flaky(l.Run), Tests: l.merger.tests[l.Run.Tip],
-		OnObserved: func(o Observation) { l.post(func() { l.observed(units[0].ID, o) }) },
+		OnObserved: func(o Observation) { l.post(func() { l.observed(first, o) }) },
 		OnVerified: func(took time.Duration) { l.post(func() { l.world.Took.Verification = took }) },
 		OnRejected: func(r sched.Rejection) { l.post(func() { l.merged(sched.Round{Rejected: []sched.Rejection{r}}) }) },
 		OnLanded:   func(landings []merge.Landing, passed []string) { l.post(func() { l.landed(landings, passed) }) },
 	}
+	if l.Run.Sync != nil {
+		batch.Staging = l.env.syncer.staging(l.Run.Sync)
+	}
+	return batch
+}
+
+func (l *loop) startMerge(units []*state.Unit) {
+	batch := l.newBatch(units[0].ID)
 	for i, u := range units {
 		offer := Offer{Request: l.request(u, units[:i]...), Commit: u.Commit, Subject: l.Setup.Subject(u), LeftOut: u.LeftOut}
 		if u.Commenting {
@@ -111,6 +126,11 @@ func (l *loop) landed(landings []merge.Landing, passed []string) {
 	for _, landing := range landings {
 		l.record(state.Event{Move: &state.Move{Unit: landing.Unit, To: state.Landed, Commit: landing.Commit}, Tip: landing.Commit})
 	}
+	l.markPassed(passed)
+}
+
+// markPassed marks those of the gates that passed with a landing which need no unit.
+func (l *loop) markPassed(passed []string) {
 	l.markGreen(slices.DeleteFunc(slices.Concat(l.Setup.Gates.Commands, l.Setup.Settings.MergeGate), func(command string) bool { return !slices.Contains(passed, command) }))
 }
 

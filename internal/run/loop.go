@@ -143,7 +143,11 @@ func (l *loop) step() *state.Stop {
 		}
 	}
 	l.obey()
-	if l.followed != l.Run.Tip {
+	if l.Run.Sync != nil {
+		if !l.world.Merging {
+			l.record(sched.DropUnwanted(l.Run)...)
+		}
+	} else if l.followed != l.Run.Tip {
 		l.followed = l.Run.Tip
 		l.followFindings(l.Run.Units...)
 	}

@@ -39,7 +39,7 @@ func Open(ctx context.Context, o Options) (s *Session, err error) {
 		}
 	}
 	if s, err = New(ctx, o, p.setup, p.run, p.env); err == nil {
-		s.Warnings, s.close = append(p.warnings, s.Warnings...), p.close
+		s.Notes, s.Warnings, s.close = append(p.notes, s.Notes...), append(p.warnings, s.Warnings...), p.close
 	}
 	return s, err
 }
@@ -47,14 +47,14 @@ func Open(ctx context.Context, o Options) (s *Session, err error) {
 // An opener gathers what a real run needs.
 type opener struct {
 	Options
-	target   setup.Target
-	setup    *setup.Setup
-	run      *state.Run
-	env      Env
-	merger   queueMerger
-	lock     *os.File
-	closers  []func()
-	warnings []string
+	target          setup.Target
+	setup           *setup.Setup
+	run             *state.Run
+	env             Env
+	merger          queueMerger
+	lock            *os.File
+	closers         []func()
+	notes, warnings []string
 }
 
 func (p *opener) close() {
@@ -114,9 +114,16 @@ func (p *opener) readRun(ctx context.Context) (err error) {
 // resolve makes the set-up, and stops at its first fault.
 func (p *opener) resolve(ctx context.Context) error {
 	set, queue := p.target.Settings, p.merger.queue
+	onto, err := p.chooseOnto(ctx)
+	if err != nil {
+		return err
+	}
 	commits, warning, err := p.target.FindCommits(ctx, p.run, func(tip string) ([]merge.Landing, error) { return queue.Landed(ctx, "", tip) })
 	if err != nil {
 		return err
+	}
+	if onto != "" {
+		commits.Base, commits.Start, commits.Trunk = onto, onto, ""
 	}
 	if warning != "" {
 		p.warnings = append(p.warnings, warning)

@@ -12,6 +12,10 @@ import (
 // startRevert gives the merger's next turn to an order, and reports whether there is nothing to do.
 // Otherwise the order stays until its job has ended, so that one which is interrupted begins again.
 func (l *loop) startRevert(order *state.Revert) (done bool) {
+	if err := l.Run.CheckSynced(); err != nil {
+		l.record(state.Event{Refusal: &state.Refusal{Key: order.Key, Reason: err.Error()}})
+		return true
+	}
 	units := sched.Revertible(l.Run, order.Units)
 	if len(units) == 0 || l.world.Merging || l.world.NoLanding {
 		return len(units) == 0

@@ -21,6 +21,8 @@ type Options struct {
 	Retry RetryOptions
 	// Only limits Begin to these units and what they need.
 	Only []string
+	// Onto, if set, is the new base for Sync.
+	Onto string
 	// Orders are for Manual.
 	Orders []state.Order
 	DryRun bool

@@ -41,7 +41,11 @@ func New(ctx context.Context, o Options, resolved *setup.Setup, r *state.Run, en
 	if resolved.Trunk != "" && resolved.Trunk != r.Trunk {
 		s.record(state.Event{Trunk: resolved.Trunk})
 	}
+	oldBase := r.Base
 	s.recordPlan(resolved.Base)
+	if err := s.noteMerged(ctx, oldBase); err != nil {
+		return s, err
+	}
 	return s, s.takeOver(ctx)
 }
 

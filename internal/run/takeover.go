@@ -25,6 +25,12 @@ func (s *Session) takeOver(ctx context.Context) error {
 	if err == nil && pause == nil {
 		err = s.adoptLandings(ctx)
 	}
+	if err == nil {
+		err = s.beginSync(ctx)
+	}
+	if err == nil {
+		err = s.extendSync(ctx, s.Setup.Head)
+	}
 	if err != nil {
 		return err
 	}
@@ -33,8 +39,11 @@ func (s *Session) takeOver(ctx context.Context) error {
 	case sched.Manual:
 		start, s.stopAfter = sched.TakeOverManually(r)
 	case sched.Retry:
+		if s.options.Retry.Landed && r.Sync != nil {
+			return r.CheckSynced()
+		}
 		start, err = s.retry(ctx, start)
-	case sched.Begin, sched.Resume:
+	case sched.Begin, sched.Resume, sched.Sync:
 		start, err = s.carryOn(start)
 	}
 	if err != nil {
@@ -50,7 +59,7 @@ func (s *Session) takeOver(ctx context.Context) error {
 
 func (s *Session) carryOn(start state.Start) (state.Start, error) {
 	r := s.Run
-	if !s.Setup.OwnTasks && sched.TaskIsSpent(r, start.Approach) {
+	if !s.Setup.OwnTasks && s.options.Command != sched.Sync && r.Sync == nil && sched.TaskIsSpent(r, start.Approach) {
 		return start, fmt.Errorf("every unit has landed on %s, and the prompt has changed since; to make a new change to the same files, name another branch with --branch", r.Branch)
 	}
 	start, moves := sched.Continue(r, s.policy(), s.options.Command, start)

@@ -53,6 +53,8 @@ func JudgeBaseline(r *state.Run, p Policy, b Baseline) Judgement {
 	pause := redTip(r, failures...)
 	pause.Detail += b.Differences
 	switch {
+	case r.Sync != nil && p.SameTask:
+		return Judgement{Pause: pause}
 	case b.Setup != nil:
 		return Judgement{Pause: pause, Remedy: "If it fails in a fresh clone too, fix it, or name the right command with --setup."}
 	case len(b.Unreadable) > 0:
@@ -103,7 +105,11 @@ func redTip(r *state.Run, failures ...worker.Failure) *state.Stop {
 	var parts []string
 	for _, f := range failures {
 		part := fmt.Sprintf("%s at the tip of %s (%.10s), without any unit's work", f.Reason, r.Branch, r.Tip)
-		if r.Green[f.Gate] {
+		if s := r.Sync; s != nil && r.Tip == s.Onto {
+			part = fmt.Sprintf("%s on %s (%.10s), without any unit's work", f.Reason, s.Name, r.Tip)
+		} else if s != nil {
+			part = fmt.Sprintf("%s on %s with the commits replayed so far (%.10s)", f.Reason, s.Name, r.Tip)
+		} else if r.Green[f.Gate] {
 			part += "; it passed there before"
 		}
 		if f.Output != "" {

@@ -67,7 +67,7 @@ func Regated(r *state.Run) []*state.Unit {
 	if !r.Ungated || AuditedStep(r) != nil {
 		return nil
 	}
-	return slices.DeleteFunc(r.In(state.Landed), func(u *state.Unit) bool { return u.Kind != state.Files || u.Deleted })
+	return slices.DeleteFunc(r.In(state.Landed), func(u *state.Unit) bool { return u.Kind != state.Files || u.Deleted || u.Merged })
 }
 
 func deleted(u *state.Unit) state.Move {

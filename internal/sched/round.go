@@ -21,6 +21,13 @@ type Rejection struct {
 	Inherit []state.Gate
 }
 
+// bequeath has the move give the unit the gates that it is to inherit.
+func (r Rejection) bequeath(m *state.Move) {
+	if last := len(r.Inherit) - 1; last >= 0 {
+		m.InheritBefore, m.Inherit = r.Inherit[:last], &r.Inherit[last]
+	}
+}
+
 // A Conflict is a unit that git cannot merge with the branch.
 type Conflict struct {
 	Unit  string
@@ -34,9 +41,7 @@ func AfterRound(r *state.Run, p Policy, round Round) (events []state.Event, paus
 	}
 	for _, rejected := range round.Rejected {
 		m := AfterFailure(r.Unit(rejected.Unit), p, rejected.Failure, 0)
-		if last := len(rejected.Inherit) - 1; last >= 0 {
-			m.InheritBefore, m.Inherit = rejected.Inherit[:last], &rejected.Inherit[last]
-		}
+		rejected.bequeath(&m)
 		events = append(events, state.Event{Move: &m})
 	}
 	for _, c := range round.Conflicts {

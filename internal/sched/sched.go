@@ -70,6 +70,9 @@ type Decision struct {
 	Audit bool
 	// Recheck asks the merger which units are still done, on a new base.
 	Recheck bool
+	// Replay are the places of the picks to replay, and MoveBranch ends the sync.
+	Replay     []int
+	MoveBranch bool
 	// ShareUSD is how much of the run's budget each of Start may use, unless it is 0.
 	ShareUSD float64
 	// Waiting says that more would start but for the Allowance.
@@ -89,7 +92,10 @@ func Next(r *state.Run, p Policy, w World) Decision {
 		w.Stop, w.NeedsBaseline = cmp.Or(w.Stop, w.StopAfter), false
 		w.NoLanding = w.NoLanding || !slices.ContainsFunc(r.Queue, func(u *state.Unit) bool { return u.Role() == state.ByHand })
 	}
-	if r.RecheckDue && w.Stop == nil {
+	if d, ok := nextInSync(r, w); ok {
+		return d
+	}
+	if r.RecheckDue && r.Sync == nil && w.Stop == nil {
 		return beforeRecheck(r, w)
 	}
 	pause := w.Stop
@@ -125,6 +131,8 @@ func Next(r *state.Run, p Policy, w World) Decision {
 func ending(r *state.Run, pause *state.Stop) *state.Stop {
 	left := r.Count(state.Pending, state.Queued)
 	switch {
+	case r.Sync != nil:
+		return cmp.Or(pause, syncPause(r))
 	case left == 0 && r.Count(state.Failed) == 1 && r.Units[0].Kind == state.Loop:
 		return paused(state.PauseIterations, "The task is not complete after "+text.Count(r.Units[0].Attempts, "iteration")+". Its work is kept.")
 	case left == 0:

@@ -20,11 +20,13 @@ const (
 	Retry
 	// Manual carries out `land` or `skip`, and starts no agent.
 	Manual
+	// Sync moves the latest run onto a new base, and carries it on.
+	Sync
 )
 
 // AcceptsSquash reports whether the command is the user's answer to a pause over a squashed branch.
 func AcceptsSquash(r *state.Run, c Command) bool {
-	return c == Resume && r.Reason == state.PauseSquashed
+	return c == Sync || c == Resume && r.Reason == state.PauseSquashed
 }
 
 // TakeOver returns start, which describes a process's set-up, with what the run's counts become.
@@ -42,7 +44,7 @@ func TaskIsSpent(r *state.Run, now state.Approach) bool {
 	return r.Keys > 0 && now.Task != r.Start.Approach.Task && r.Count(state.Landed, state.Skipped) == len(r.Units) && r.Count(state.Landed) > 0
 }
 
-// Continue decides how Begin or Resume carries on: which units get new attempts, and what start becomes.
+// Continue decides how Begin, Resume or Sync carries on: which units get new attempts, and what start becomes.
 func Continue(r *state.Run, p Policy, c Command, start state.Start) (state.Start, []state.Move) {
 	moves := Revive(r, start.Approach)
 	if len(moves) > 0 {
@@ -66,7 +68,7 @@ func Continue(r *state.Run, p Policy, c Command, start state.Start) (state.Start
 
 // Asked returns the names that limit the process. `resume` keeps those of --only until their units are done.
 func Asked(r *state.Run, c Command, only []string) []string {
-	if c == Resume && r.Reason != state.PausePending {
+	if (c == Resume || c == Sync) && r.Reason != state.PausePending {
 		return slices.DeleteFunc(slices.Clone(r.Start.Asked), func(id string) bool { return r.Unit(id) == nil })
 	}
 	return only

@@ -47,6 +47,12 @@ type Event struct {
 	Tip string `json:"tip,omitempty"`
 	// Reset says that it went back to get there, or was deleted.
 	Reset bool `json:"reset,omitempty"`
+	// Sync opens one, or replaces the open one, and Synced closes it.
+	Sync   *Sync   `json:"sync,omitempty"`
+	Picked *Picked `json:"picked,omitempty"`
+	Synced bool    `json:"synced,omitempty"`
+	// Merged are units whose work the base has, with its commits.
+	Merged []Landing `json:"merged,omitempty"`
 	// Green are gates that have passed on the branch.
 	Green []string `json:"green,omitempty"`
 	// Flaky is a gate that failed and then passed on one commit.
@@ -194,6 +200,8 @@ type Move struct {
 	Renew bool `json:"renew,omitempty"`
 	// Fresh drops its edits.
 	Fresh bool `json:"fresh,omitempty"`
+	// Prior, if set, replaces them with those of this commit.
+	Prior string `json:"prior,omitempty"`
 	// Rework sends its edits to an agent again, even if one had finished with them.
 	Rework bool `json:"rework,omitempty"`
 	// Files, if set, are the unit's files as its landed work has renamed them.

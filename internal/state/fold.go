@@ -74,6 +74,7 @@ func (r *Run) Apply(e Event) []Change {
 	if u := r.byID[e.Unmarked]; u != nil && u.FalseMark {
 		u.FalseMark, u.Redo = false, false
 	}
+	r.applySync(e)
 	if e.Tip != "" {
 		r.Tip = e.Tip
 	}
@@ -237,6 +238,9 @@ func (r *Run) move(u *Unit, m Move, fx *Effects) {
 	}
 	if m.Fresh {
 		u.Prior, u.AgentDone, u.Paths, u.Ticked, u.Summary = "", false, nil, nil, ""
+	}
+	if m.Prior != "" {
+		u.Commit, u.Prior, u.AgentDone = m.Prior, m.Prior, false
 	}
 	switch {
 	case m.To == Skipped && u.Prior != "":

@@ -55,11 +55,18 @@ func (r *Run) reindex() {
 	for _, id := range r.Start.Only {
 		only[id] = true
 	}
+	var awaited map[*Unit]bool
+	if r.Sync != nil {
+		awaited = r.awaited()
+	}
 	clear(r.counts)
 	r.next.ClearAll()
 	r.unstarted = 0
 	for _, u := range r.Units {
 		u.excluded = len(only) > 0 && !only[u.ID]
+		if r.Sync != nil {
+			u.excluded = !awaited[u]
+		}
 		u.waiting, u.landing, u.stuck = 0, 0, 0
 		for _, need := range u.needs {
 			u.countNeed(need.State, 1)

@@ -64,6 +64,9 @@ type Run struct {
 	FirstBase, Trunk string
 	// RecheckDue says that the units have not been compared with the tip since the base changed, and Ungated that the tip has not been gated.
 	RecheckDue, Ungated bool
+	// Sync is the one that is open, if any, and Syncs counts those before it.
+	Sync  *Sync
+	Syncs int
 	// BaseFindings are those that a burn-down was planned from, by file.
 	BaseFindings map[string]int
 

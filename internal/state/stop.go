@@ -44,5 +44,6 @@ const (
 	PauseStopped    PauseReason = "stopped"
 	PauseUngated    PauseReason = "ungated" // an agent put a commit on the branch
 	PauseGates      PauseReason = "gates"   // a new project has none
+	PauseSync       PauseReason = "sync"    // a commit cannot be replayed
 	PauseAudit      PauseReason = "audit"   // the final tip fails in a new worktree
 )

@@ -50,6 +50,9 @@ type Unit struct {
 	Landings []string
 	// RevertedBy is a commit that took that work off during the attempt that is running.
 	RevertedBy string
+	// Merged says that the run's base has all that work, and MergedAs is the base's latest commit with any of it.
+	Merged   bool
+	MergedAs string
 	// Paths are those that its latest work changes.
 	Paths []string
 	// LeftOut are the ignored files that the agent of that work touched.
@@ -106,7 +109,7 @@ type Unit struct {
 	node              *node
 	// These count its dependencies that are not done, that are queued, and that are stuck.
 	waiting, landing, stuck int
-	// excluded units are outside the Start's Only.
+	// excluded units are outside the Start's Only, or wait for a sync.
 	excluded bool
 }
 

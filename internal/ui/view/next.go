@@ -18,7 +18,7 @@ type Step struct {
 // NextSteps lists the ways on from the run's present state.
 func NextSteps(r *state.Run) []Step {
 	var steps []Step
-	if slices.ContainsFunc(r.Units, func(u *state.Unit) bool { return u.Landing != "" }) {
+	if r.Sync == nil && slices.ContainsFunc(r.Units, func(u *state.Unit) bool { return u.Landing != "" }) {
 		steps = append(steps, Step{"Review the branch", Git() + " log -p --reverse " + placeholder.Quote(fmt.Sprintf("%.10s..%s", r.Base, r.Branch))})
 	}
 	failed := r.In(state.Failed)
@@ -34,6 +34,10 @@ func NextSteps(r *state.Run) []Step {
 			Step{Purpose: "Fix the prompt, the agent or the gates, and repeat your command"},
 			Step{"Or try the next units as canaries", resume},
 			Step{"Or release them all", resume + " --canary 0"})
+	case r.Sync != nil && r.Reason == state.PauseBaseline:
+		steps = append(steps, Step{"Make the gate pass on " + r.Sync.Name + ", or mend your own commits on the branch; then", Command(r, "sync")})
+	case r.Sync != nil && r.Reason == state.PauseSync:
+		steps = append(steps, Step{"Once that is put right", Command(r, "sync")})
 	case r.Reason == state.PauseSquashed:
 		steps = append(steps, Step{"Count those units as landed, and carry on", resume})
 	case r.Reason == state.PauseBaseline:
@@ -56,6 +60,9 @@ func NextSteps(r *state.Run) []Step {
 		steps = append(steps, Step{"Once that is put right", resume})
 	case r.State != state.Finished:
 		steps = append(steps, Step{"Carry on", resume})
+	}
+	if r.Sync != nil {
+		steps = append(steps, Step{"The branch has not moved yet. To give the sync up", Command(r, "sync") + fmt.Sprintf(" --onto %.10s", r.Sync.OldBase)})
 	}
 	if len(failed) > 0 {
 		steps = append(steps, Step{"Retry what failed", Command(r, "retry")})
