@@ -41,6 +41,8 @@ func (f *Forge) handler() http.Handler {
 				}
 				status, out = f.refusals[i].Status, object{"message": f.refusals[i].Message}
 				f.refusals = slices.Delete(f.refusals, i, i+1)
+			} else if r.ContentLength < 0 {
+				status, out = http.StatusLengthRequired, object{"message": "Length Required"}
 			} else if r.Method != http.MethodGet && (!strings.HasPrefix(r.Header.Get("Content-Type"), "application/json") || json.NewDecoder(r.Body).Decode(&in) != nil) {
 				status, out = http.StatusBadRequest, object{"message": "not JSON"}
 			} else {

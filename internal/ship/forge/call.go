@@ -74,10 +74,11 @@ func (c *Client) run(ctx context.Context, method, path string, in any) (response
 	args := []string{"api", path, "--include", "--method", method}
 	var stdin, stderr bytes.Buffer
 	if in != nil {
-		args = append(args, "--header", "Content-Type: application/json", "--input", "-")
 		if err := json.NewEncoder(&stdin).Encode(in); err != nil {
 			return response{}, err
 		}
+		// Some proxies refuse a body that comes without its length.
+		args = append(args, "--input", "-", "--header", "Content-Type: application/json", "--header", fmt.Sprint("Content-Length: ", stdin.Len()))
 	}
 	if c.host != "" && !strings.Contains(c.host, ":") { // the flag takes no port
 		args = append(args, "--hostname", c.host)
