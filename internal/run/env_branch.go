@@ -93,7 +93,7 @@ func (g gitBranch) addMerged(ctx context.Context, r *state.Run, b *sched.Branch)
 }
 
 func (g gitBranch) Base(ctx context.Context, r *state.Run) (string, error) {
-	if r.Keys == 0 {
+	if !r.HasBegun() {
 		return r.Base, nil
 	}
 	return g.setup.FindBase(ctx, r, r.Tip)

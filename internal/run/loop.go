@@ -97,6 +97,12 @@ func (l *loop) drive(signal <-chan struct{}) error {
 	defer ticker.Stop()
 	l.env.Host.Start()
 	l.attach()
+	// A run without a journal is planned where its first unit landed, and the branch may have left that base since.
+	if l.Run.Keys == 0 && l.stopAfter == nil {
+		if err := l.followBase(); err != nil {
+			l.stopLanding(sched.OnError(err))
+		}
+	}
 	for {
 		if stop := l.step(); stop != nil {
 			return l.finish(stop)

@@ -35,7 +35,8 @@ func (l *loop) followBase() error {
 }
 
 // describeNewBase tells the user what a plan on a new base changes. It comes before that is recorded.
-func describeNewBase(r *state.Run, base string, specs []state.Spec) string {
+// unchecked says that a dry run leaves out the recheck.
+func describeNewBase(r *state.Run, base string, specs []state.Spec, unchecked bool) string {
 	var added, changed, deleted []string
 	for _, spec := range specs {
 		switch u := r.Unit(spec.ID); {
@@ -52,6 +53,9 @@ func describeNewBase(r *state.Run, base string, specs []state.Spec) string {
 		if len(ids) > 0 {
 			lines = append(lines, "  "+[]string{"New units", "Units that follow their files", "Units whose files were deleted"}[i]+": "+text.List(ids))
 		}
+	}
+	if unchecked && slices.ContainsFunc(r.Units, sched.ClaimsDone) {
+		lines = append(lines, "  A dry run does not look whether finished files fail --done-when or have findings again; those that do will be pending too.")
 	}
 	return strings.Join(lines, "\n")
 }

@@ -116,7 +116,7 @@ func (s *Session) recordPlan(base string) {
 			plan.FirstBase = s.Run.Since()
 		}
 		if plan.FirstBase != "" && base != s.Run.Base {
-			s.note(describeNewBase(s.Run, base, specs))
+			s.note(describeNewBase(s.Run, base, specs, s.options.DryRun && (s.Setup.Settings.DoneWhen != "" || s.Setup.Spec.ErrorsFrom != "")))
 		}
 		s.record(state.Event{Plan: &plan})
 	}

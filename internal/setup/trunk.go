@@ -33,14 +33,14 @@ func Trunk(ctx context.Context, repo *git.Repo, r *state.Run) string {
 			}
 		}
 	}
-	holding := otherBranches(ctx, repo, r.Branch, r.Base, "")
+	holding := otherBranches(ctx, repo, r.Branch, r.Since(), "")
 	for _, ref := range slices.Concat(likely, defaults) {
 		if slices.Contains(holding, ref) {
 			return ref
 		}
 	}
-	if r.Tip != r.Base {
-		holding = otherBranches(ctx, repo, r.Branch, r.Base, r.Tip) // a copy of the run's branch is not what it began on
+	if r.Tip != r.Since() {
+		holding = otherBranches(ctx, repo, r.Branch, r.Since(), r.Tip) // a copy of the run's branch is not what it began on
 	}
 	if current := repo.Target(ctx, "HEAD"); slices.Contains(holding, current) {
 		return current
