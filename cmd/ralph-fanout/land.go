@@ -27,7 +27,11 @@ func (c *landCmd) Run(ctx context.Context, flags config.Layer) error {
 	name := text.Name(u.ID)
 	switch u.State {
 	case state.Landed:
-		fmt.Printf("%s landed on %s as %.10s.\n", name, r.Branch, u.Commit)
+		if r.Sync != nil {
+			fmt.Printf("%s landed as %.10s, and reaches %s when the sync is over.\n", name, u.Commit, r.Branch)
+		} else {
+			fmt.Printf("%s landed on %s as %.10s.\n", name, r.Branch, u.Commit)
+		}
 		printNextStep(r)
 		return nil
 	case state.Queued:

@@ -66,8 +66,11 @@ func (p *opener) chooseOnto(ctx context.Context) (onto string, err error) {
 	}
 	arrived := tip == "" || has(tip, onto)
 	if open := r.Sync; open != nil && (arrived || !has(tip, open.From) || !has(onto, open.Onto)) {
-		if !has(tip, r.Tip) {
-			p.warnings = append(p.warnings, fmt.Sprintf("The unfinished sync onto %s is given up; what it had replayed is kept as %s.", open.Name, y.staging(open)))
+		if kept := fmt.Sprintf("%sunfinished-sync-%d", p.target.Refs(), r.Syncs+1); !has(tip, r.Tip) && !p.DryRun {
+			if err := repo.SetRef(ctx, kept, r.Tip); err != nil {
+				return "", err
+			}
+			p.warnings = append(p.warnings, fmt.Sprintf("The unfinished sync onto %s is given up; what it had replayed is kept as %s.", open.Name, kept))
 		}
 		if p.record(state.Event{Synced: true}); p.Command != sched.Sync {
 			return "", nil

@@ -3,6 +3,7 @@ package run
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,6 +14,8 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
+
+var errUnrelated = errors.New("an unrelated history")
 
 // A survey is what a new base means for the branch's commits.
 type survey struct {
@@ -108,7 +111,7 @@ func (y *syncer) ownCommits(ctx context.Context, r *state.Run, onto, tip string,
 			return nil, nil, err
 		}
 		if c.Parent == "" {
-			return nil, nil, fmt.Errorf("%s has merged an unrelated history (%.10s), which cannot be replayed; merge the new base into the branch yourself, and run `ralph-fanout sync` again", r.Branch, id)
+			return nil, nil, fmt.Errorf("%s has merged %w (%.10s), which cannot be replayed; merge the new base into the branch yourself, and run `ralph-fanout sync` again", r.Branch, errUnrelated, id)
 		}
 		changes, err := repo.Changes(ctx, c.Parent, id)
 		if err != nil {

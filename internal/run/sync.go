@@ -22,7 +22,9 @@ func (s *Session) noteMerged(ctx context.Context, oldBase string) error {
 		return nil // git has pruned it, and only trailers can tell
 	}
 	found, err := y.survey(ctx, r, r.Base, nil, r.Tip)
-	if len(found.merged) > 0 && err == nil {
+	if errors.Is(err, errUnrelated) {
+		return nil // only trailers can tell
+	} else if len(found.merged) > 0 {
 		s.record(state.Event{Merged: found.merged})
 	}
 	return err
@@ -132,6 +134,7 @@ func (l *loop) startReplay(places []int) {
 			events, pause := sched.AfterReplay(r, replay)
 			l.record(events...)
 			l.stopLanding(pause)
+			l.watch.stale = l.watch.stale || len(replay.Refused) > 0 // a story that is sent back loses its mark
 		}, err
 	})
 }

@@ -9,7 +9,7 @@ import (
 // ForecastDue reports whether the canaries have just given grounds for a forecast.
 // When a codemod did them for nothing, the first units that cost something give another.
 func ForecastDue(r *state.Run, p Policy) bool {
-	return p.Canary > 0 && r.Canary.Landed >= p.Canary && r.Unstarted() > 0 &&
+	return r.Sync == nil && p.Canary > 0 && r.Canary.Landed >= p.Canary && r.Unstarted() > 0 &&
 		(r.Forecast == nil || r.Forecast.TotalUSD == nil && r.Paid >= p.Canary)
 }
 

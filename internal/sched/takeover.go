@@ -83,6 +83,8 @@ func TakeOverManually(r *state.Run) (start state.Start, stopAfter *state.Stop) {
 		start.Retry = nil
 	}
 	switch {
+	case r.Sync != nil && r.Reason == state.PauseSync:
+		return start, paused(state.PauseSync, "The sync onto "+r.Sync.Name+" is not over, and `land` and `skip` do not carry it on.")
 	case r.State == state.Active || r.State == state.Interrupted:
 		return start, &state.Stop{State: state.Interrupted}
 	case r.State != state.Paused || r.Reason == state.PausePending:

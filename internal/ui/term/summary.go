@@ -130,7 +130,7 @@ func Plan(out *os.File, r *state.Run, shape sched.Shape, jobs int) {
 	fmt.Fprintf(out, "\n%s (%s), in the order they would start:\n", text.Count(len(r.Units), "unit"), view.Counts(r))
 	var lines strings.Builder
 	for _, u := range slices.SortedFunc(slices.Values(r.Units), func(a, b *state.Unit) int { return cmp.Compare(a.Rank, b.Rank) }) {
-		if u.Excluded() {
+		if u.Excluded() && (r.Sync == nil || u.State != state.Pending) {
 			continue
 		}
 		lines.WriteString("  " + text.Name(u.ID))

@@ -66,6 +66,8 @@ type UnitStatus struct {
 	// Cause is the number of a failed unit's group.
 	Cause int    `json:"cause,omitempty"`
 	Hint  string `json:"hint,omitempty"`
+	// Merged says that the branch which the run follows has taken its work.
+	Merged bool `json:"merged,omitempty"`
 	// Landing is the commit of a unit that has work on the branch although it is not landed, as while its Hint is an open Comment.
 	Landing  string `json:"landing,omitempty"`
 	Comment  bool   `json:"comment,omitempty"`
@@ -119,7 +121,7 @@ func NewStatus(r *state.Run, live Live) Status {
 		if s.Units[i].Comment, s.Units[i].Reverted = u.Commenting, u.Reverted(); u.State != state.Landed {
 			s.Units[i].Landing = u.Landing
 		}
-		s.Units[i].Findings = unitFindings(r, u)
+		s.Units[i].Findings, s.Units[i].Merged = unitFindings(r, u), u.Merged && u.State == state.Landed
 		for _, a := range u.History {
 			if usage != (worker.Usage{}) {
 				s.Units[i].History = append(s.Units[i].History, AttemptStatus{a.Number, a.Rung, a.Outcome, a.CostUSD, tokensOf(a.Usage)})

@@ -25,6 +25,9 @@ func NextSteps(r *state.Run) []Step {
 	if len(failed) > 0 {
 		steps = append(steps, Step{"Read a failure", Command(r, "logs", failed[0].ID)})
 	}
+	if r.Sync != nil && r.State != state.Active {
+		steps = append(steps, Step{"The branch has not moved, since its sync is not over. To give that up", Command(r, "sync") + fmt.Sprintf(" --onto %.10s", r.Sync.OldBase)})
+	}
 	resume := Command(r, "resume")
 	switch {
 	case r.State == state.Active:
@@ -60,9 +63,6 @@ func NextSteps(r *state.Run) []Step {
 		steps = append(steps, Step{"Once that is put right", resume})
 	case r.State != state.Finished:
 		steps = append(steps, Step{"Carry on", resume})
-	}
-	if r.Sync != nil {
-		steps = append(steps, Step{"The branch has not moved yet. To give the sync up", Command(r, "sync") + fmt.Sprintf(" --onto %.10s", r.Sync.OldBase)})
 	}
 	if len(failed) > 0 {
 		steps = append(steps, Step{"Retry what failed", Command(r, "retry")})
