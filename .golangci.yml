@@ -31,9 +31,10 @@ linters:
             - "$all"
             - "!$test"
             - "!${base-path}/{cmd,internal/dev}/**"
-            - "!${base-path}/internal/{manage,setup/doctor,setup/recipe,tasks/author,ui/term,ui/web}/*.go"
+            - "!${base-path}/internal/{manage,ship,ship/shard,setup/doctor,setup/recipe,tasks/author,ui/term,ui/web}/*.go"
           deny:
             - {pkg: github.com/ralph-fanout/ralph-fanout/internal/manage, desc: &commands only cmd uses it}
+            - {pkg: github.com/ralph-fanout/ralph-fanout/internal/ship$, desc: *commands}
             - {pkg: github.com/ralph-fanout/ralph-fanout/internal/setup/doctor, desc: *commands}
             - {pkg: github.com/ralph-fanout/ralph-fanout/internal/setup/recipe, desc: *commands}
             - {pkg: github.com/ralph-fanout/ralph-fanout/internal/tasks/author, desc: *commands}
@@ -44,7 +45,7 @@ linters:
             - "$all"
             - "!$test"
             - "!${base-path}/{cmd,internal/dev}/**"
-            - "!${base-path}/internal/{manage,setup/doctor,setup/recipe,tasks/author,ui/term,ui/web,run,run/checkout}/*.go"
+            - "!${base-path}/internal/{manage,ship,ship/shard,setup/doctor,setup/recipe,tasks/author,ui/term,ui/web,run,run/checkout}/*.go"
           deny:
             - {pkg: github.com/ralph-fanout/ralph-fanout/internal/run, desc: nothing below the loop knows of it}
         setup:
@@ -52,7 +53,7 @@ linters:
             - "$all"
             - "!$test"
             - "!${base-path}/{cmd,internal/dev}/**"
-            - "!${base-path}/internal/{manage,setup/doctor,setup/recipe,tasks/author,ui/term,ui/web,run,run/checkout,setup,source}/*.go"
+            - "!${base-path}/internal/{manage,ship,ship/shard,setup/doctor,setup/recipe,tasks/author,ui/term,ui/web,run,run/checkout,setup,source}/*.go"
           deny:
             - {pkg: github.com/ralph-fanout/ralph-fanout/internal/setup$, desc: &setup policy knows nothing of settings and sources}
             - {pkg: github.com/ralph-fanout/ralph-fanout/internal/source, desc: *setup}
@@ -61,7 +62,7 @@ linters:
             - "$all"
             - "!$test"
             - "!${base-path}/{cmd,internal/dev}/**"
-            - "!${base-path}/internal/{manage,setup/doctor,setup/recipe,tasks/author,ui/term,ui/web,run,run/checkout,setup,source,agent/prompt,fleet,sched,state,ui/view}/*.go"
+            - "!${base-path}/internal/{manage,ship,ship/shard,setup/doctor,setup/recipe,tasks/author,ui/term,ui/web,run,run/checkout,setup,source,agent/prompt,fleet,sched,state,ui/view}/*.go"
           deny:
             - {pkg: github.com/ralph-fanout/ralph-fanout/internal/agent/prompt, desc: &policy attempts and landings know nothing of the run}
             - {pkg: github.com/ralph-fanout/ralph-fanout/internal/fleet, desc: *policy}
@@ -73,7 +74,7 @@ linters:
             - "$all"
             - "!$test"
             - "!${base-path}/{cmd,internal/dev}/**"
-            - "!${base-path}/internal/{manage,setup/doctor,setup/recipe,tasks/author,ui/term,ui/web,run,run/checkout,setup,source,agent/prompt,fleet,sched,state,ui/view}/*.go"
+            - "!${base-path}/internal/{manage,ship,ship/shard,setup/doctor,setup/recipe,tasks/author,ui/term,ui/web,run,run/checkout,setup,source,agent/prompt,fleet,sched,state,ui/view}/*.go"
             - "!${base-path}/{merge,planner,worker}/*.go"
           deny:
             - {pkg: github.com/ralph-fanout/ralph-fanout/merge, desc: &engines this package is below it}
@@ -84,7 +85,7 @@ linters:
             - "$all"
             - "!$test"
             - "!${base-path}/{cmd,internal/dev}/**"
-            - "!${base-path}/internal/{manage,setup/doctor,setup/recipe,tasks/author,ui/term,ui/web,run,run/checkout,setup,source,agent/prompt,fleet,sched,state,ui/view,agent,agent/check}/*.go"
+            - "!${base-path}/internal/{manage,ship,ship/shard,setup/doctor,setup/recipe,tasks/author,ui/term,ui/web,run,run/checkout,setup,source,agent/prompt,fleet,sched,state,ui/view,agent,agent/check}/*.go"
             - "!${base-path}/{merge,planner,worker,worktree}/*.go"
           deny:
             - {pkg: github.com/ralph-fanout/ralph-fanout/internal/agent$, desc: &agents this package is below it}

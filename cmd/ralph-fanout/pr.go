@@ -28,6 +28,7 @@ type prCmd struct {
 	Forge  string `enum:",gh,glab" default:"" placeholder:"gh|glab" help:"The program to use (default: by the remote's host)."`
 	Draft  bool   `help:"Make the request a draft."`
 	DryRun bool   `help:"Show the request. Push and open nothing."`
+	splitFlags
 }
 
 func (c *prCmd) Run(ctx context.Context, flags config.Layer) error {
@@ -39,9 +40,20 @@ func (c *prCmd) Run(ctx context.Context, flags config.Layer) error {
 	if err := r.CheckSynced(); err != nil {
 		return err
 	}
-	if tip, err := w.Tip(ctx, r.Branch); err != nil {
+	if !c.DryRun {
+		unlock, err := w.store.LockRequests(r.ID)
+		if err != nil {
+			return err
+		}
+		defer unlock() //nolint:errcheck // the process is ending
+	}
+	split, err := c.options(w, r, flags)
+	if err != nil {
 		return err
-	} else if tip == "" || tip == r.Base {
+	}
+	if split.Tip, err = w.Tip(ctx, r.Branch); err != nil {
+		return err
+	} else if split.Tip == "" || split.Tip == r.Base && split.Split.Made == 0 {
 		return fmt.Errorf("nothing has landed on %s, so there is nothing to propose; see `%s`", r.Branch, view.Command(r, "status"))
 	}
 	head, err := forge.FindRemote(ctx, w.Repo, c.Remote, r.Branch)
@@ -75,6 +87,11 @@ func (c *prCmd) Run(ctx context.Context, flags config.Layer) error {
 	} else if err != nil {
 		term.Warn(err.Error())
 	}
+	if split.Split.By != "" {
+		split.Forge, split.Head, split.Into, split.Report = f, head, into, o
+		split.Split.Remote, split.Split.Into, split.Split.Base = head.Name, into.Name, base
+		return c.runSplit(ctx, split)
+	}
 	if c.DryRun {
 		kind := "request"
 		if c.Draft {
@@ -84,7 +101,7 @@ func (c *prCmd) Run(ctx context.Context, flags config.Layer) error {
 			r.Branch, head.Name, f.Program, kind, text.Name(base), into.Name, text.Line(request.Title), request.Body)
 		return nil
 	}
-	return ship(ctx, w, r, f.Client(w.Root, head.Project, into.Project, term.Warn), head.Name, request)
+	return shipWhole(ctx, w, r, f.Client(w.Root, head.Project, into.Project, term.Warn), head.Name, request)
 }
 
 func (c *prCmd) base(ctx context.Context, w *workspace, r *state.Run, remote string) (string, error) {
@@ -103,7 +120,7 @@ func (c *prCmd) base(ctx context.Context, w *workspace, r *state.Run, remote str
 	return base, err
 }
 
-func ship(ctx context.Context, w *workspace, r *state.Run, client *forge.Client, remote string, request forge.Request) error {
+func shipWhole(ctx context.Context, w *workspace, r *state.Run, client *forge.Client, remote string, request forge.Request) error {
 	tip, err := w.Tip(ctx, r.Branch)
 	if err != nil {
 		return err

@@ -54,6 +54,8 @@ type Shard struct {
 	Units  []string `json:"units,omitempty"`
 	// Changes name its commits in a way that outlasts a rebase.
 	Changes []string `json:"changes,omitempty"`
+	// Step is Before or After for the shard of such a step.
+	Step Kind `json:"step,omitempty"`
 
 	// State is as the latest `pr` found it.
 	State ShardState `json:"state"`
@@ -61,19 +63,25 @@ type Shard struct {
 	Reason string `json:"reason,omitempty"`
 	URL    string `json:"url,omitempty"`
 
-	// Tip is its commit on the remote, Content a digest of the changes in that, and Body one of its request's text.
-	Tip     string `json:"tip,omitempty"`
-	Content string `json:"content,omitempty"`
-	Body    string `json:"body,omitempty"`
-	// Trial is the latest run of its gates.
-	Trial *ShardTrial `json:"trial,omitempty"`
+	// Pushed is what we last put on the remote, and Body a digest of the text that we gave its request.
+	Pushed ShardVersion `json:"pushed,omitzero"`
+	Body   string       `json:"body,omitempty"`
+	// Trial is the latest run of its gates. It is stored before its commit is pushed.
+	Trial ShardTrial `json:"trial,omitzero"`
+}
+
+// A ShardVersion is a tip of a shard's branch, and what it holds.
+type ShardVersion struct {
+	Commit  string   `json:"commit"`
+	Units   []string `json:"units,omitempty"`
+	Changes []string `json:"changes,omitempty"`
 }
 
 // A ShardTrial is what the gates made of a shard by itself.
 type ShardTrial struct {
+	ShardVersion
 	// Key is a digest of the base, the changes and the gates.
-	Key    string `json:"key"`
-	Commit string `json:"commit"`
+	Key string `json:"key"`
 	// Failure is "" if they passed.
 	Failure string `json:"failure,omitempty"`
 }

@@ -26,12 +26,16 @@ var plainURL = regexp.MustCompile(`^https?://[\w.:/%~+-]+$`)
 // ReadShards returns a run's shards, oldest first, and none if it is not split.
 func ReadShards(store state.Store, r *state.Run) ([]ShardStatus, error) {
 	split, err := store.ReadSplit(r.ID)
-	var shards []ShardStatus
+	return ShardsOf(split), err
+}
+
+// ShardsOf is ReadShards for a split that need not be stored.
+func ShardsOf(split state.Split) (shards []ShardStatus) {
 	for _, s := range split.Shards {
 		shards = append(shards, ShardStatus{Branch: s.Branch, Name: text.Line(s.Name), Owners: append([]string{}, s.Owners...), Units: append([]string{}, s.Units...),
 			State: s.State, Reason: text.Line(s.Reason), URL: plainURL.FindString(s.URL)})
 	}
-	return shards, err
+	return shards
 }
 
 // ShardCounts is "2 open, 1 merged, as of the latest pr".
