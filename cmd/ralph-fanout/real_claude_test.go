@@ -60,7 +60,8 @@ func TestRealClaudeIsSentBackByTheStopHook(t *testing.T) {
 		p := newProject(t, "claude", "Alert", model)
 		p.migrate(0, "--attempts 1")
 		p.migrated(1)
-		p.prints(`cat "$HOME/checked"`, "const Alert {}\nfunction Alert {}\nfunction Alert {}")
+		// The failure is run again in case it is a flake; the pass is not, until it is merged.
+		p.prints(`cat "$HOME/checked"`, "const Alert {}\nconst Alert {}\nfunction Alert {}\nfunction Alert {}")
 	})
 	t.Run("off", func(t *testing.T) {
 		p := newProject(t, "claude", "Alert", model)
