@@ -147,6 +147,29 @@ sleep 0.03 # for a kill to fall into
 	entries: []string{"src/a", "src/b", "src/c", "src/d"},
 	status:  "?? progress.txt\n",
 }, {
+	// All have landed. Main has since edited b, so that it conflicts, and added d.
+	name: "sync",
+	prepare: `ralph-fanout migrate 'src/*' --agent-cmd '. "$WORK/agent"' --branch ` + crashBranch + ` "$@" > /dev/null 2>&1
+		echo main > src/b; : > src/d; git add src; git commit -qm moved
+		printf 'pass src/a\npass src/c\n' > "$WORK/log"`,
+	args:   []string{"sync"},
+	sample: 1, attempts: 1,
+	files: `
+-- repo/progress.txt --
+-- repo/src/a --
+-- repo/src/b --
+-- repo/src/c --
+-- agent --
+echo "start $RALPH_UNIT" >> "$WORK/log"
+echo one >> "$RALPH_FILE"
+sleep 0.03 # for a kill to fall into
+echo two >> "$RALPH_FILE"
+-- gate --
+echo "pass $1" >> "$WORK/log"
+`,
+	units: map[string]state.UnitState{"src/a": state.Landed, "src/b": state.Landed, "src/c": state.Landed, "src/d": state.Landed},
+	tree:  "src/a:one src/a:two src/b:main src/b:one src/b:two src/c:one src/c:two src/d:one src/d:two",
+}, {
 	// The user has mended a failed unit. Once that has landed, nothing keeps clean from removing their worktree.
 	name: "land",
 	prepare: `ralph-fanout migrate 'src/*' --agent-cmd '. "$WORK/agent"' --branch ` + crashBranch + ` "$@" > /dev/null 2>&1 ||

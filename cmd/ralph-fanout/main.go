@@ -26,6 +26,7 @@ type cli struct {
 	Loop    loopCmd    `cmd:"" help:"Iterate one task until it is complete and the gates pass."`
 	Retry   retryCmd   `cmd:"" help:"Run the failed units again, or the named ones."`
 	Resume  resumeCmd  `cmd:"" help:"Carry on a paused or interrupted run."`
+	Sync    syncCmd    `cmd:"" help:"Move a run onto the tip of the branch that it began on."`
 	Stop    stopCmd    `cmd:"" help:"Pause a live run."`
 	Status  statusCmd  `cmd:"" help:"Show a live or finished run."`
 	Logs    logsCmd    `cmd:"" help:"Show a unit's attempts."`

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 
@@ -56,6 +57,25 @@ func (l *lab) scale() []row {
 		{"10,000 units: peak memory of the run's process", "100 MB", fmt.Sprintf("**%d MB**", peak), peak <= 100},
 		{"10,000 units: `status` on the finished run", "0.3 s", "**" + seconds(read) + "**", read <= 300*time.Millisecond},
 	}
+}
+
+// replay lands 1,000 units, moves main, and syncs. Agent and gate each leave a line when they run.
+func (l *lab) replay() []row {
+	var landings []time.Duration
+	var agents, gates []int
+	replay := median(l, func() time.Duration {
+		t := l.withFiles(1000)
+		landings = append(landings, t.ralph(0, "migrate", "src/**", "--agent-cmd", `echo >> "$TRIAL/agents"; echo EDITED >> {file}`, "--gate", `echo >> "$TRIAL/gates"`))
+		t.sh(`: > "$TRIAL/agents"; : > "$TRIAL/gates"; echo moved > README && git add README && git commit -qm moved`)
+		took := t.ralph(0, "sync")
+		t.expectEdits(1000)
+		t.sh("git merge-base --is-ancestor main feature")
+		agents, gates = append(agents, t.number(`wc -l < "$TRIAL/agents"`)), append(gates, t.number(`wc -l < "$TRIAL/gates"`))
+		return took
+	})
+	landing := middle(landings)
+	return []row{{"`sync` of 1,000 clean units", "no agent, and no longer than landing them",
+		fmt.Sprintf("**%s** against %s; agents: %d, gate runs: %d", seconds(replay), seconds(landing), slices.Max(agents), middle(gates)), replay <= landing && slices.Max(agents) == 0}}
 }
 
 // idle adds up the processor time of the run and of all its descendants, from the kernel's scheduler.

@@ -29,6 +29,7 @@ var suites = []struct {
 	{"graphs", (*lab).graphs},
 	{"batches", (*lab).batches},
 	{"scale", (*lab).scale},
+	{"sync", (*lab).replay},
 	{"go", (*lab).goWorkload},
 	{"idle", (*lab).idle},
 	{"fleet", (*lab).fleet},
