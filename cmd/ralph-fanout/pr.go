@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
@@ -53,7 +54,10 @@ func (c *prCmd) Run(ctx context.Context, flags config.Layer) error {
 	}
 	if split.Tip, err = w.Tip(ctx, r.Branch); err != nil {
 		return err
-	} else if split.Tip == "" || split.Tip == r.Base && split.Split.Made == 0 {
+	} else if bare := split.Tip == r.Base && split.Split.Made == 0; bare && slices.ContainsFunc(r.Units, func(u *state.Unit) bool { return u.Merged }) {
+		fmt.Fprintf(os.Stderr, "All that has landed on %s is merged, so there is nothing to propose.\n", r.Branch)
+		return nil
+	} else if bare || split.Tip == "" {
 		return fmt.Errorf("nothing has landed on %s, so there is nothing to propose; see `%s`", r.Branch, view.Command(r, "status"))
 	}
 	head, err := forge.FindRemote(ctx, w.Repo, c.Remote, r.Branch)
