@@ -87,6 +87,9 @@ func (md *report) block(s string) string { return text.Fenced("text", text.Head(
 func Report(r *state.Run, o ReportOptions) string {
 	md := &report{scrub: o.scrubber(), limit: o.Limit}
 	md.add("# %s on %s\n\n**%s: %s.**\n", Headline(r), md.line(r.Branch), text.Count(len(r.Units), "unit"), Counts(r))
+	if open := OpenComments(r); open != "" {
+		md.add("\n%s\n", open)
+	}
 	md.facts(r)
 	if r.State == state.Paused && r.Detail != "" {
 		md.add("\n%s", md.block(r.Detail))
@@ -202,6 +205,11 @@ func (md *report) units(units []*state.Unit) {
 			item += fmt.Sprintf(" %.10s", u.Commit)
 		case u.State == state.Blocked && u.BlockedBy != nil:
 			item += " waits for " + md.line(text.Name(u.BlockedBy.ID))
+		}
+		if earlier := EarlierWork(u); earlier != "" {
+			item += ": " + earlier
+		} else if u.Reverted() {
+			item += ": " + u.Reason
 		}
 		md.add("- %s\n", item)
 	}
