@@ -34,6 +34,7 @@ type cli struct {
 	Open    openCmd    `cmd:"" help:"Make a worktree with a unit's last attempt, and print its path."`
 	Land    landCmd    `cmd:"" help:"Gate and land your own work on an opened unit."`
 	Skip    skipCmd    `cmd:"" help:"Give units up, and free their dependents."`
+	Revert  revertCmd  `cmd:"" help:"Take landed units off the branch, if the gates pass without them."`
 	UI      uiCmd      `cmd:"" name:"ui" help:"Show a run in the browser."`
 	Report  reportCmd  `cmd:"" help:"Print a run as Markdown, or write it as HTML or JUnit XML."`
 	PR      prCmd      `cmd:"" name:"pr" help:"Push the branch, and open or update its pull request."`

@@ -66,7 +66,7 @@ func (g gitBranch) Look(ctx context.Context, r *state.Run) (_ *sched.Branch, exi
 		}
 	}
 	if err == nil {
-		b.Landings, b.Reverts, err = g.standings(ctx, r.Since(), since, tip)
+		b.Landings, b.Reverts, err = g.standings(ctx, r.Since(), r.Base, since, tip)
 	}
 	if err == nil && b.Rewritten {
 		err = g.addMerged(ctx, r, b)
@@ -107,23 +107,23 @@ func (g gitBranch) Create(ctx context.Context, r *state.Run) error {
 }
 
 func (g gitBranch) Landings(ctx context.Context, since, tip string) (map[string]string, error) {
-	landings, _, err := g.standings(ctx, since, since, tip)
+	landings, _, err := g.standings(ctx, since, g.setup.Base, since, tip)
 	return landings, err
 }
 
 // standings are the latest commit, or else the revert, of each unit that a commit after since is about.
-// A revert may be of any commit after base.
-func (g gitBranch) standings(ctx context.Context, base, since, tip string) (landings, reverts map[string]string, err error) {
-	h, err := history.Read(ctx, g.setup.Repo, g.setup.ID.ID, base, tip)
+// A revert may be of any commit after first, the base on which the run began.
+func (g gitBranch) standings(ctx context.Context, first, base, since, tip string) (landings, reverts map[string]string, err error) {
+	h, err := history.ReadAcross(ctx, g.setup.Repo, g.setup.ID.ID, first, base, tip)
 	var fresh []string
-	if since != base && err == nil {
+	if since != first && err == nil {
 		fresh, err = g.Commits(ctx, since, tip)
 	}
 	landings, reverts = map[string]string{}, map[string]string{}
 	slices.Sort(fresh)
 	for id, u := range h.Units {
 		switch _, isFresh := slices.BinarySearch(fresh, u.Latest); {
-		case since != base && !isFresh:
+		case since != first && !isFresh:
 		case u.RevertedBy != "":
 			reverts[id] = u.RevertedBy
 		case len(u.Commits) > 0:
