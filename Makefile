@@ -44,7 +44,9 @@ PACKAGES_STAMP := $(PACKAGES_DIR)/installed-$(firstword $(shell echo $(PACKAGE_M
 # Every build without the race detector has the same flags, so that they share what is compiled.
 go = CGO_ENABLED=0 go $(1) -trimpath
 # Lint vets the code. go test would do so again, after analysing every dependency.
-GO_TEST = $(call go,test) -vet=off
+GO_TEST = $(call go,test) -vet=off $(if $(SHORT),-short -skip '$(LONGEST)')
+# SHORT=1 leaves these out. Each repeats, at much more cost, what other cases check.
+LONGEST := TestWorkloadPython$$/finder|TestRealUnitsShareAPrefix/(opencode|gemini)|TestRealCLIs(AreIncompleteWhenStoppedInACall|MayBeAtFaultForAnUnknownError|OnlyRead)/opencode
 
 # Tests make thousands of small files and sync them, which is cheaper in memory. That needs 2 GB
 # from which programs may run. The agents' sandboxes hide /dev/shm, so their tests stay on disk.
