@@ -2,7 +2,6 @@
 package ship
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -220,7 +219,7 @@ func (p *splitter) describe(ctx context.Context, s *state.Shard, changes []shard
 	r := p.Typed
 	r.Branch, r.Base = s.Branch, p.Split.Base
 	r.Draft = r.Draft || p.Split.Draft && s.State == state.ShardWaiting
-	r.Title = view.ShardTitle(cmp.Or(p.Split.Title, view.Title(p.Run, p.Report)), s)
+	r.Title = view.ShardTitle(p.Run, s, p.Split.Title, subjects, p.Report)
 	r.Body = view.ShardRequest(p.Run, s, subjects, len(shard.Paths(changes)), p.Report)
 	return r, nil
 }

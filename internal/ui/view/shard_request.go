@@ -2,14 +2,24 @@ package view
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
 
-// ShardTitle adds a shard's name to the run's title, and mentions nobody.
-func ShardTitle(title string, s *state.Shard) string {
+// ShardTitle adds a shard's name to title, and mentions nobody. The default is the
+// run's title for files that share a task, and else the first of its commits' subjects.
+func ShardTitle(r *state.Run, s *state.Shard, title string, subjects []string, o ReportOptions) string {
+	sharesTask := slices.ContainsFunc(s.Units, func(id string) bool { return r.Unit(id) != nil && r.Unit(id).Kind == state.Files })
+	if title == "" && (sharesTask || s.Step != state.Files) {
+		title = Title(r, o)
+	} else if title == "" {
+		if title = text.Head(text.Line(o.scrubber()(subjects[0])), 120); len(subjects) > 1 {
+			title += fmt.Sprintf(", and %d more", len(subjects)-1)
+		}
+	}
 	return fmt.Sprintf("%s (%s)", title, text.Head(text.Line(strings.ReplaceAll(s.Name, "@", "")), 80))
 }
 
