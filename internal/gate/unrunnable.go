@@ -8,6 +8,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/gate/finding"
 	"github.com/ralph-fanout/ralph-fanout/internal/gate/shell"
 )
 
@@ -22,8 +23,10 @@ var (
 
 // Unrunnable says why the way that a command ended is no answer to its question, or returns "" if it is one.
 // A gate needs no such care, since either way its work does not land.
-func Unrunnable(command string, code int, stderr string) string {
-	switch {
+func Unrunnable(command string, code int, stdout, stderr string) string {
+	switch crash := finding.Crash(stdout + stderr); {
+	case crash != "":
+		return crash
 	case code == 126 || code == 127 || notStarted.MatchString(stderr):
 		return "a program in it could not be run"
 	case code >= 128:

@@ -12,6 +12,7 @@ func TestUnrunnable(t *testing.T) {
 		{"grep -q new a", 0, "", false},
 		{"grep -q new a", 1, "", false},
 		{"grep -q Test a_test.go", 2, "grep: a_test.go: No such file or directory\n", false},
+		{"mypy a", 2, "Found 1 error in 1 file (errors prevented further checking)\n", false},
 		{"make done", 2, "make: *** [Makefile:2: done] Error 1\n", false},
 		{"tool a", 0, "checked 1 file\n", false},
 		{"tool a", 1, "a: 3: import not found\n", false},
@@ -19,6 +20,7 @@ func TestUnrunnable(t *testing.T) {
 		{"! egrep -q old a", 0, "egrep: warning: egrep is obsolescent; using grep -E\n", false},
 		{"python done.py", 1, "Traceback (most recent call last):\n  File \"done.py\", line 1\nAssertionError\n", false},
 
+		{"ruff check a", 2, "ruff failed\n  Cause: Unknown rule selector\n", true},
 		{"rg new a", 127, "", true},
 		{"./done.sh", 126, "", true},
 		{"tool a", 139, "", true},
@@ -33,7 +35,7 @@ func TestUnrunnable(t *testing.T) {
 		{"python done.py", 1, "Traceback (most recent call last):\nModuleNotFoundError: No module named 'x'\n", true},
 		{"node done.js", 1, "Error: Cannot find module 'x'\n\nNode.js v22.1.0\n", true},
 	} {
-		if why := Unrunnable(c.command, c.code, c.stderr); (why != "") != c.want {
+		if why := Unrunnable(c.command, c.code, "", c.stderr); (why != "") != c.want {
 			t.Errorf("%s, exit %d, %q: got %q", c.command, c.code, c.stderr, why)
 		}
 	}

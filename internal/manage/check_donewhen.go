@@ -151,10 +151,10 @@ func (d *doneWhen) run(ctx context.Context, slot *worktree.Slot, g gate.Gate) (O
 	} else if err != nil {
 		return Offender{}, fmt.Errorf("%s: %w", g.Name(), err)
 	}
-	complaints := string(stderr.Bytes())
-	output := strings.ReplaceAll(secret.Mask(text.Clean(string(stdout.Bytes())+complaints)), slot.Dir()+"/", "")
+	printed, complaints := string(stdout.Bytes()), string(stderr.Bytes())
+	output := strings.ReplaceAll(secret.Mask(text.Clean(printed+complaints)), slot.Dir()+"/", "")
 	output = strings.TrimSpace(text.Tail(output, 20, 2000))
-	why := gate.Unrunnable(g.Command, exit.Code, complaints)
+	why := gate.Unrunnable(g.Command, exit.Code, printed, complaints)
 	if exit.TimedOut {
 		why = "it timed out after " + text.Duration(d.Settings.GateTimeout) + " (--gate-timeout)"
 	} else if script := missingScript(d.Settings.DoneWhen, slot.Dir(), complaints); script != "" {
