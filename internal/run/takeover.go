@@ -20,8 +20,10 @@ func (s *Session) takeOver(ctx context.Context) error {
 	if command != sched.Manual {
 		s.Notes = append(s.Notes, setup.Changes(r.Start, start)...)
 	}
+	// A finished run never pauses over a squash, so there is no answer to wait for before its landed work is reviewed.
+	reviews := s.options.Retry.Landed || slices.ContainsFunc(s.options.Orders, func(o state.Order) bool { return o.Revert != nil })
 	// The loop meets a pause again, and ends with it.
-	_, _, pause, err := s.followBranch(ctx, sched.AcceptsSquash(r, command))
+	_, _, pause, err := s.followBranch(ctx, sched.AcceptsSquash(r, command) || reviews && r.State == state.Finished)
 	if err == nil && pause == nil {
 		err = s.adoptLandings(ctx)
 	}
