@@ -154,14 +154,18 @@ func (y *syncer) editsOfMerge(ctx context.Context, merge git.Node, onto string) 
 	if err != nil {
 		return "", "", err
 	}
+	merged, err := repo.ReadCommit(ctx, plain)
+	if err != nil {
+		return "", "", err
+	}
 	if len(conflicts) > 0 {
 		warning = fmt.Sprintf("The merge commit %.10s resolved conflicts in %s. A sync replays commits in a line, so it meets them again.", merge.ID, text.List(conflicts))
-		if made.Tree, err = repo.RestorePaths(ctx, made.Tree, plain, conflicts); err != nil {
+		if made.Tree, err = repo.RestorePaths(ctx, made.Tree, merged.Tree, conflicts); err != nil {
 			return "", "", err
 		}
 	}
-	if merged, err := repo.ReadCommit(ctx, plain); err != nil || merged.Tree == made.Tree {
-		return "", warning, err
+	if merged.Tree == made.Tree {
+		return "", warning, nil
 	}
 	commit, err = repo.CopyCommit(ctx, merge.ID, git.Commit{Tree: made.Tree, Parent: plain}, 0)
 	return commit, warning, err
@@ -222,12 +226,12 @@ func (y *syncer) findMerged(ctx context.Context, r *state.Run, commits []sched.O
 			if err != nil {
 				return err
 			}
-			// The change may be missing only where a later one, found in the same commit, is in its way.
-			tree, err := repo.RestorePaths(ctx, rebased.Tree, at, slices.DeleteFunc(slices.Clone(rebased.Conflicts), func(path string) bool { return later[path] != at }))
+			there, err := repo.ReadCommit(ctx, at)
 			if err != nil {
 				return err
 			}
-			there, err := repo.ReadCommit(ctx, at)
+			// The change may be missing only where a later one, found in the same commit, is in its way.
+			tree, err := repo.RestorePaths(ctx, rebased.Tree, there.Tree, slices.DeleteFunc(slices.Clone(rebased.Conflicts), func(path string) bool { return later[path] != at }))
 			if err != nil {
 				return err
 			}
