@@ -34,6 +34,10 @@ type Unit struct {
 	Gates []string
 	// Done says that the source marks it so.
 	Done bool
+	// Aside is the source's word for a unit that is neither done nor to be done, such as "cancelled" or "optional".
+	Aside string
+	// Deferred says that it is set aside only for now, and with it the units whose DependsOn name it.
+	Deferred bool
 }
 
 // A Link lets many units follow many without an entry for each pair. It has ended when all that it follows has.

@@ -33,7 +33,7 @@ func PRD(o PRDOptions) (Plan, error) {
 	var anonymous []*Unit
 	for i, s := range p.Stories {
 		u := Unit{ID: s.ID, DependsOn: slices.Clone(s.DependsOn), Priority: s.Priority, Title: s.Title, Task: s.Text,
-			Wording: digest(s.Wording), Criteria: s.Criteria, Gates: s.Gates, Done: s.Done}
+			Wording: digest(s.Wording), Criteria: s.Criteria, Gates: s.Gates, Done: s.Done, Aside: s.Aside, Deferred: s.Deferred}
 		for _, file := range s.Files {
 			u.Files = append(u.Files, path.Clean(file))
 		}
@@ -113,7 +113,7 @@ func sequence(units, earlier []Unit) {
 	}
 	var order []*Unit
 	for i := range units {
-		if u := &units[i]; !u.Done || landed[u.ID] {
+		if u := &units[i]; !u.Done && u.Aside == "" || landed[u.ID] {
 			order = append(order, u)
 		}
 	}

@@ -28,4 +28,8 @@ type Story struct {
 	// Priority is lower for earlier stories, and highest for those that have none.
 	Priority int
 	Done     bool
+	// Aside is the file's word for a story that is neither done nor to be done, such as "cancelled".
+	Aside string
+	// Deferred says that it is set aside only for now.
+	Deferred bool
 }
