@@ -85,10 +85,10 @@ func conclude(ctx context.Context, out *os.File, session *run.Session, driven er
 	r := session.Run
 	ending := exitOf(r)
 	if _, refused := errors.AsType[run.Refusal](driven); refused {
-		fmt.Fprintln(os.Stderr, "ralph-fanout:", text.Clean(driven.Error()))
+		fmt.Fprintln(os.Stderr, "ralph-fanout:", view.Advice(text.Clean(driven.Error())))
 		ending = exitUsage
 	} else if driven != nil {
-		fmt.Fprintf(os.Stderr, "ralph-fanout: paused: %s\nOnce that is put right: %s\n", text.Clean(driven.Error()), view.Command(r, "resume"))
+		fmt.Fprintf(os.Stderr, "ralph-fanout: paused: %s\nOnce that is put right: %s\n", view.Advice(text.Clean(driven.Error())), view.Command(r, "resume"))
 		ending = exitPaused
 	} else {
 		fmt.Fprintln(out)

@@ -26,12 +26,12 @@ func dirFlag() string {
 	return " -C " + word(Dir)
 }
 
-var advisedCommand = regexp.MustCompile("`ralph-fanout [a-z]")
+var advisedCommand = regexp.MustCompile("`(ralph-fanout [a-z]|git (fetch|pull|push|rebase|config|init)\\b)")
 
 // Advice completes the commands that a message from a lower package quotes, so that they act on this repository.
 func Advice(message string) string {
 	return advisedCommand.ReplaceAllStringFunc(message, func(start string) string {
-		return "`" + Program() + strings.TrimPrefix(start, "`ralph-fanout")
+		return strings.Replace(start, " ", dirFlag()+" ", 1)
 	})
 }
 
