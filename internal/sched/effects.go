@@ -37,9 +37,10 @@ func WithEffects(r *state.Run, e state.Event) state.Event {
 		fx.Escalated = (u.Escalated || m.Failure != nil) && (!m.Fresh || !m.Renew)
 		fx.FalseMark = dropped && m.Redo || u.FalseMark && m.To != state.Landed
 		fx.CommentApplied = u.Commenting && m.To == state.Landed && m.Cause != state.CauseUncommented
-		if m.Cause == state.CauseReverted {
+		switch m.Cause {
+		case state.CauseReverted:
 			fx.ForgetLanding, fx.FalseMark = true, u.Kind == state.Story
-		} else if m.Cause == state.CauseUncommented {
+		case state.CauseUncommented:
 			fx.Tally = ""
 		}
 	}

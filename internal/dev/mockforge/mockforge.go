@@ -15,8 +15,12 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/internal/proc"
 )
 
-// Project is the one that gets the requests. Fork is a fork of it.
-const Project, Fork = "o/r", "me/r"
+const (
+	// Project is the one that gets the requests.
+	Project = "o/r"
+	// Fork is a fork of it.
+	Fork = "me/r"
+)
 
 // A Request is a pull request.
 type Request struct {
