@@ -48,8 +48,11 @@ func (a *attempt) runAgent(ctx context.Context) error {
 	if err == nil {
 		a.denied = report.Denied
 		a.result.Learnings = a.learnings(ctx, report.Answer)
-		if a.request.MustChange {
-			a.result.Summary = text.Head(text.Line(report.Answer), 500)
+		if options.IsModel() {
+			a.result.Notes = notes(report.Answer, options.Shared+options.Prompt)
+		}
+		if options.IsModel() || a.request.MustChange {
+			a.result.Summary = summary(report.Answer)
 		}
 		a.endIteration(report.Answer)
 		a.finished = report.Ending == agent.Finished && !agent.GaveUp(report.Answer)

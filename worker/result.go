@@ -50,6 +50,8 @@ type Result struct {
 	// Failure says why the work was turned down, or the agent would not go on.
 	Failure   Failure  `json:"failure,omitzero"`
 	Learnings []string `json:"learnings,omitempty"`
+	// Notes are what a model wants people to know.
+	Notes []string `json:"notes,omitempty"`
 	Usage
 	// Windows are the latest that an agent reported.
 	Windows []Window `json:"windows,omitempty"`
@@ -60,7 +62,7 @@ type Result struct {
 	Spans   []Span    `json:"spans,omitempty"`
 	// Machine names the worker that ran it, unless that was this process.
 	Machine string `json:"machine,omitempty"`
-	// Summary is the start of the agent's answer, for a unit that must change something.
+	// Summary is the start of the agent's answer, from a model or for a unit that must change something.
 	Summary string `json:"summary,omitempty"`
 	// Found are the gates that Checks.Detect added.
 	Found []string `json:"found,omitempty"`

@@ -119,6 +119,7 @@ type resultRecord struct {
 	Unclaimed bool           `json:"unclaimed,omitempty"`
 	Failure   failureRecord  `json:"failure,omitzero"`
 	Learnings []string       `json:"learnings,omitempty"`
+	Notes     []string       `json:"notes,omitempty"`
 	usageRecord
 	Windows   []windowRecord     `json:"windows,omitempty"`
 	Stopped   string             `json:"stopped,omitempty"`
@@ -221,7 +222,7 @@ func decodeRequest(r requestRecord) worker.Request {
 // encodeResult's inverse is sanitizeResult, as encodeProgress's is sanitizeProgress.
 func encodeResult(r worker.Result) resultRecord {
 	f := r.Failure
-	return resultRecord{Outcome: r.Outcome, Commit: r.Commit, LeftOut: r.LeftOut, AgentDone: r.AgentDone, Unclaimed: r.Unclaimed, Learnings: r.Learnings,
+	return resultRecord{Outcome: r.Outcome, Commit: r.Commit, LeftOut: r.LeftOut, AgentDone: r.AgentDone, Unclaimed: r.Unclaimed, Learnings: r.Learnings, Notes: r.Notes,
 		Failure: failureRecord{f.Reason, f.Gate, f.Output, f.Denied, f.Headway, f.NoEdits}, usageRecord: usageRecord(r.Usage), Windows: each(r.Windows, encodeWindow),
 		Stopped: r.Stopped, ResetAt: r.ResetAt, Summary: r.Summary, Action: r.Action, Ticked: r.Ticked,
 		Flakes:    each(r.Flakes, func(f worker.Flake) flakeRecord { return flakeRecord(f) }),

@@ -26,7 +26,7 @@ func sanitizeResult(in resultRecord, skew time.Duration) (worker.Result, error) 
 	f := in.Failure
 	out := worker.Result{Outcome: in.Outcome, AgentDone: in.AgentDone, Unclaimed: in.Unclaimed, Usage: sanitizeUsage(in.usageRecord), Windows: sanitizeWindows(in.Windows),
 		Failure:   worker.Failure{Reason: line(f.Reason, 2000), Gate: block(f.Gate, 8000), Output: block(f.Output, 32<<10), Denied: lines(f.Denied, 50), Headway: f.Headway, NoEdits: f.NoEdits},
-		Learnings: lines(in.Learnings, 20), LeftOut: lines(in.LeftOut, 20), Ticked: lines(in.Ticked, 1000),
+		Learnings: lines(in.Learnings, 20), Notes: lines(in.Notes, 10), LeftOut: lines(in.LeftOut, 20), Ticked: lines(in.Ticked, 1000),
 		Stopped: line(in.Stopped, 40), ResetAt: sanitizeTime(in.ResetAt), Summary: line(in.Summary, 600), Action: line(in.Action, 600)}
 	for _, g := range first(in.Gates, 100) {
 		out.Gates = append(out.Gates, worker.GateResult{Command: block(g.Command, 8000), Passed: g.Passed})

@@ -1,7 +1,6 @@
 package state
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/ralph-fanout/ralph-fanout/worker"
@@ -161,7 +160,8 @@ func (r *Run) end(u *Unit, result Result, refund bool) {
 	a.Spans = each(result.Spans, func(s span) worker.Span { return worker.Span(s) })
 	a.Unsaved, a.AgentDone, a.Machine = result.Unsaved, result.AgentDone, result.Machine
 	u.Charged += a.Dollars()
-	a.Action, u.Summary = result.Action, cmp.Or(result.Summary, u.Summary)
+	a.Action = result.Action
+	u.keepAccount(result)
 	if a.counted && refund {
 		r.Starts--
 	}
@@ -238,6 +238,9 @@ func (r *Run) move(u *Unit, m Move, fx *Effects) {
 	}
 	if m.Fresh {
 		u.Prior, u.AgentDone, u.Paths, u.Ticked, u.Summary = "", false, nil, nil, ""
+	}
+	if m.Fresh || m.Redo && m.Prior == "" && u.State.Done() {
+		u.Account = Account{}
 	}
 	if m.Prior != "" {
 		u.Commit, u.Prior, u.AgentDone = m.Prior, m.Prior, false

@@ -88,6 +88,9 @@ type Unit struct {
 	StartedTaskHash string
 	// Summary is what its agent last said that it did.
 	Summary string
+	// Notes are all that its agents have left for people.
+	Notes   []string
+	Account Account
 	// Ticked are the criteria that its agents have ticked, and Gates each gate's last result.
 	Ticked []string
 	Gates  []worker.GateResult
