@@ -89,6 +89,8 @@ type Batch struct {
 type Offer struct {
 	Request         worker.Request
 	Commit, Subject string
+	// Body follows the subject in its commit's message.
+	Body string
 	// Comment is the reviewer's that it applies, if any.
 	Comment string
 	// Original is the commit that it replays, if any. Unchecked says that this is a person's.

@@ -122,6 +122,10 @@ func (m *queueMerger) inspect(ctx context.Context, b Batch) ([]merge.Candidate, 
 		if c.Message, err = m.hookMessage(ctx, o); err != nil {
 			return nil, err
 		}
+		if o.Body != "" {
+			subject, rest, _ := strings.Cut(strings.TrimSpace(cmp.Or(c.Message, text.Line(c.Subject))), "\n\n")
+			c.Message = subject + "\n\n" + o.Body + "\n\n" + rest
+		}
 		if o.Comment != "" {
 			c.Message = strings.TrimSpace(cmp.Or(c.Message, text.Line(c.Subject))) + "\n\n" + history.CommentTrailer(secret.Mask(o.Comment))
 		}

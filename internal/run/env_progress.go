@@ -40,7 +40,7 @@ func (h *host) RepairProgress() error {
 
 // entry is what progress.txt says of a unit in its present state, if anything.
 func (h *host) entry(u *state.Unit) (ralph.Entry, bool) {
-	e := ralph.Entry{Time: u.Since, Unit: u.ID, Learnings: u.Learnings}
+	e := ralph.Entry{Time: u.Since, Unit: u.ID, Notes: u.Notes, Learnings: u.Learnings}
 	switch {
 	case u.State == state.Failed:
 		e.Bullets = []string{
@@ -53,15 +53,15 @@ func (h *host) entry(u *state.Unit) (ralph.Entry, bool) {
 		}
 		e.Output = finding.Brief(u.Failure.Output, 20, 2000)
 	case u.Reverted() && u.Kind != state.Files:
-		e.Bullets, e.Learnings = []string{u.Title, "No longer on " + h.run.Branch + ": " + u.Reason}, nil
+		e.Bullets, e.Notes, e.Learnings = []string{u.Title, "No longer on " + h.run.Branch + ": " + u.Reason}, nil, nil
 	case u.State == state.Landed && u.Kind != state.Files:
 		e.Bullets = []string{u.Title, "Landed on " + h.run.Branch + " as " + u.Commit[:10]}
 		if len(u.Paths) > 0 {
 			e.Bullets = append(e.Bullets, "Files changed: "+text.List(u.Paths))
 		}
-	case u.State == state.Landed && len(u.Learnings) > 0:
+	case u.State == state.Landed && len(u.Learnings)+len(u.Notes) > 0:
 		e.Bullets = []string{"Landed on " + h.run.Branch}
-	case u.State == state.Unchanged && len(u.Learnings) > 0:
+	case u.State == state.Unchanged && len(u.Learnings)+len(u.Notes) > 0:
 		e.Bullets = []string{"Left unchanged"}
 	default:
 		return e, false

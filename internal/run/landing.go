@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"os"
 	"slices"
 	"time"
 
@@ -106,6 +107,7 @@ func (l *loop) startMerge(units []*state.Unit) {
 	batch := l.newBatch(units[0].ID)
 	for i, u := range units {
 		offer := Offer{Request: l.request(u, units[:i]...), Commit: u.Commit, Subject: l.Setup.Subject(u), LeftOut: u.LeftOut}
+		offer.Body = view.CommitBody(u, view.ReportOptions{Folders: map[string]string{os.Getenv("HOME"): "~", l.Setup.Repo.Root: "."}})
 		if u.Commenting {
 			offer.Comment = u.Hint
 		}

@@ -23,8 +23,9 @@ type Entry struct {
 	// Bullets are one line each.
 	Bullets []string
 	// Output is a command's, and is indented so that it cannot pass for an entry.
-	Output    string
-	Learnings []string
+	Output string
+	// Notes are for people, and Learnings for later agents.
+	Notes, Learnings []string
 }
 
 func (e Entry) heading() string {
@@ -35,6 +36,9 @@ func (e Entry) String() string {
 	lines := []string{e.heading()}
 	for _, bullet := range e.Bullets {
 		lines = append(lines, "- "+strings.ReplaceAll(text.Clean(bullet), "\n", " "))
+	}
+	for _, note := range e.Notes {
+		lines = append(lines, "- NOTE: "+text.Line(note))
 	}
 	if e.Output != "" {
 		lines = append(lines, "- Output:", text.Indent(text.Clean(e.Output), "    | "))

@@ -77,6 +77,7 @@ func Summary(out *os.File, r *state.Run, live view.Live, all bool) {
 	if len(lines) > 0 {
 		fmt.Fprintf(out, "\n%s\n", strings.Join(lines, "\n"))
 	}
+	printNotes(out, r, all)
 	if r.Count(state.Failed) >= manyFailures {
 		printCauses(out, r)
 	}
@@ -90,6 +91,20 @@ func Summary(out *os.File, r *state.Run, live view.Live, all bool) {
 		} else {
 			fmt.Fprintf(out, "%s:\n  %s\n", step.Purpose, s.paint(bold, step.Command))
 		}
+	}
+}
+
+func printNotes(out *os.File, r *state.Run, all bool) {
+	notes := view.Notes(r)
+	for i, note := range notes {
+		if i == 0 {
+			fmt.Fprintln(out, "\nNotes from the agents:")
+		}
+		if i == listed && !all {
+			fmt.Fprintf(out, "  and %d more; `%s --all` lists them\n", len(notes)-i, view.Command(r, "status"))
+			return
+		}
+		fmt.Fprintf(out, "  %s: %s\n", text.List(note.Units), text.Line(note.Text))
 	}
 }
 

@@ -66,6 +66,8 @@ type UnitStatus struct {
 	// Cause is the number of a failed unit's group.
 	Cause int    `json:"cause,omitempty"`
 	Hint  string `json:"hint,omitempty"`
+	// Notes are what its agents have left for people.
+	Notes []string `json:"notes,omitempty"`
 	// Merged says that the branch which the run follows has taken its work.
 	Merged bool `json:"merged,omitempty"`
 	// Landing is the commit of a unit that has work on the branch although it is not landed, as while its Hint is an open Comment.
@@ -117,7 +119,7 @@ func NewStatus(r *state.Run, live Live) Status {
 	for i, u := range r.Units {
 		usage := u.Usage()
 		s.Units[i] = UnitStatus{ID: u.ID, Title: u.Title, State: u.State, Files: u.Files, DependsOn: append([]string{}, u.DependsOn...), Follows: r.Named(u.Follows),
-			Attempts: u.Attempts, Reason: u.Reason, Commit: u.Commit, CostUSD: usage.CostUSD, tokens: tokensOf(usage), Rung: u.Rung(), Machine: live.Machine(u), Cause: numbers[u], Hint: u.Hint}
+			Attempts: u.Attempts, Reason: u.Reason, Commit: u.Commit, CostUSD: usage.CostUSD, tokens: tokensOf(usage), Rung: u.Rung(), Machine: live.Machine(u), Cause: numbers[u], Hint: u.Hint, Notes: u.Notes}
 		if s.Units[i].Comment, s.Units[i].Reverted = u.Commenting, u.Reverted(); u.State != state.Landed {
 			s.Units[i].Landing = u.Landing
 		}

@@ -28,6 +28,12 @@ func Markdown(r *state.Run) string {
 	if r.Detail != "" {
 		md.WriteString("\n" + text.Fenced("", text.Clean(r.Detail)))
 	}
+	for i, note := range Notes(r) {
+		if i == 0 {
+			md.WriteString("\n## Notes from the agents\n\n")
+		}
+		md.WriteString("- " + code(text.List(note.Units)) + ": " + code(text.Line(note.Text)) + "\n")
+	}
 	for _, in := range state.UnitStates {
 		for i, u := range r.In(in) {
 			if i == 0 {

@@ -112,6 +112,7 @@ func Report(r *state.Run, o ReportOptions) string {
 		}
 		md.units(c.Units)
 	}
+	md.notes(r)
 	// What is missing from the branch comes first, since the end may be cut.
 	for _, in := range []state.UnitState{state.Blocked, state.Abandoned, state.Running, state.Queued, state.Landed, state.Pending, state.Unchanged, state.Skipped} {
 		if units := r.In(in); len(units) > 0 {

@@ -17,8 +17,9 @@ import (
 
 // A detail is what the page shows of one unit beyond its row.
 type detail struct {
-	Commit  string `json:"commit"`
-	Summary string `json:"summary"`
+	Commit  string   `json:"commit"`
+	Summary string   `json:"summary"`
+	Notes   []string `json:"notes,omitempty"`
 	// Failure is the output of the latest failure, which may be the merger's and so in no attempt's log.
 	Failure  string    `json:"failure"`
 	Attempts []attempt `json:"attempts"`
@@ -50,6 +51,9 @@ var (
 func newDetail(r *state.Run, u *state.Unit) *detail {
 	d := &detail{Commit: u.Commit, Summary: text.Clean(u.Summary), Attempts: []attempt{}, Steps: []step{},
 		logsCommand: view.Command(r, "logs", u.ID), diffCommand: view.Command(r, "diff", u.ID)}
+	for _, note := range u.Notes {
+		d.Notes = append(d.Notes, text.Line(note))
+	}
 	if u.Failure != nil {
 		d.Failure = text.Clean(u.Failure.Output)
 	}

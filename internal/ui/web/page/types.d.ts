@@ -11,7 +11,7 @@ interface Bar { start: number; end: number; label: string; cost?: number; tokens
 interface Cause { number: number; count: number; gate: string; summary: string; unit: string; example: string; retry: string }
 interface Shard { branch: string; name: string; units: number; state: "waiting" | "open" | "merged" | "closed"; reason: string; url: string }
 interface Attempt { number: number; rung: string; reason: string; prompt: string; log: string }
-interface Detail { commit: string; summary: string; failure: string; attempts: Attempt[]; diff: string; steps: Step[] }
+interface Detail { commit: string; summary: string; notes?: string[]; failure: string; attempts: Attempt[]; diff: string; steps: Step[] }
 
 interface Head {
   branch: string;

@@ -74,6 +74,7 @@ function facts(unit) {
     unit.title && h("p", { class: "title" }, unit.title),
     said && h("p", {}, said),
     detail?.summary && h("p", { class: "muted" }, detail.summary),
+    ...(detail?.notes ?? []).map((line) => h("p", {}, h("b", {}, "Note: "), line)),
     detail?.commit && h("p", { class: "muted" }, unit.state === "landed" ? "Landed as " : "Work kept as ", h("code", {}, detail.commit.slice(0, 10))),
     needs.length > 0 && h("p", { class: "muted" }, "Needs",
       ...needs.map((need) => h("button", { type: "button", class: "link", "data-key": need.id, click: () => openUnit(need) }, `${signs[need.state]} ${need.id}`)),
