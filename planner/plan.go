@@ -54,6 +54,8 @@ type Plan struct {
 	// Project, Description, Branch and Gates are what a PRD says of itself.
 	Project, Description, Branch string
 	Gates                        []string
+	// Documents are the spec and design files that the units' agents should know of, from the repository root.
+	Documents []string
 	// Sequential says that the units declare no dependencies, and so follow each other.
 	Sequential bool
 	// Findings counts, by file, the findings that the plan was made from, if any. Those that name no file are under "".

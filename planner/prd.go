@@ -44,6 +44,8 @@ func PRD(o PRDOptions) (Plan, error) {
 	keepIDs(plan.Units, anonymous, o.Earlier)
 	if plan.Sequential {
 		sequence(plan.Units, o.Earlier)
+	} else if !o.Independent {
+		stage(p, plan.Units, o.Earlier)
 	}
 	return plan, nil
 }
@@ -120,5 +122,24 @@ func sequence(units, earlier []Unit) {
 	slices.SortStableFunc(order, func(a, b *Unit) int { return cmp.Compare(a.Priority, b.Priority) })
 	for i := 1; i < len(order); i++ {
 		order[i].After = []string{order[i-1].ID}
+	}
+}
+
+// stage puts each task of a checklist after those of the stage before its own.
+func stage(p *prd.PRD, units, earlier []Unit) {
+	landed := map[string]bool{}
+	for _, e := range earlier {
+		landed[e.ID] = e.Done
+	}
+	var before []string
+	for _, tasks := range p.Stages(func(i int) bool { return !units[i].Done && units[i].Aside == "" || landed[units[i].ID] }) {
+		var ids []string
+		for _, i := range tasks {
+			units[i].After = slices.DeleteFunc(slices.Clone(before), func(id string) bool { return slices.Contains(units[i].DependsOn, id) })
+			if ids = append(ids, units[i].ID); len(units[i].After) == 0 {
+				units[i].After = nil
+			}
+		}
+		before = ids
 	}
 }

@@ -73,11 +73,15 @@ func (p *prdSource) read(earlier []planner.Unit) ([]byte, planner.Plan, error) {
 	if err != nil {
 		err = fmt.Errorf("%s: %w", text.Name(p.spec.Path), err)
 	}
+	plan.Documents = p.documents()
 	return content, plan, err
 }
 
 func (p *prdSource) Name() (slug, branch string) {
 	slug = cmp.Or(planner.Slug(p.last.Project), "prd")
+	if p.isMarkdown() {
+		slug = cmp.Or(p.markdownSlug(), "tasks")
+	}
 	return cmp.Or(planner.Slug(filepath.Base(p.spec.Feature)), slug) + "-" + text.Hash(p.spec.Path, p.spec.Feature)[:4], cmp.Or(p.spec.Feature, "ralph/"+slug)
 }
 

@@ -21,30 +21,23 @@ var (
 	priorityWord = pattern(`(?i)^[^\pL\d]*(?:p?(\d{1,6})|(critical|high|medium|low))\b`)
 )
 
-const (
-	maxMarkdownBytes = 2 * text.MB
-	maxMarkdownLines = 100_000
-	maxDependencies  = 1_000_000
-)
+const maxDependencies = 1_000_000
 
-// Convert turns a Markdown PRD into JSON. Text outside the stories becomes the
+// Convert turns a Markdown PRD or task list into JSON. Text outside the stories becomes the
 // project's description, since it holds rules that every story must follow.
 // name is the project's if the document has no title.
 func Convert(markdown []byte, name string) (Draft, error) {
-	if len(markdown) > maxMarkdownBytes {
-		return Draft{}, errors.New("larger than the limit of 2 MB; split it into several PRDs")
-	}
 	source := text.Clean(text.Decode(markdown))
-	if strings.Count(source, "\n") > maxMarkdownLines {
-		return Draft{}, errors.New("longer than the limit of 100,000 lines; split it into several PRDs")
-	}
 	lines, err := readLines(source)
 	if err != nil {
 		return Draft{}, err
 	}
 	sections := findStories(lines)
+	if isChecklist(source, lines, sections) {
+		return convertChecklist(markdown, name)
+	}
 	if len(sections) == 0 {
-		return Draft{}, errors.New("no story found; give each a heading such as `### US-001: Add the login form`, or have an agent draft them with `ralph-fanout prd new`")
+		return Draft{}, errors.New("no story found; give each a heading such as `### US-001: Add the login form` or a box such as `- [ ] Add the login form`, or have an agent draft them with `ralph-fanout prd new`")
 	}
 	c := converter{index: index{byKey: map[string]int{}}}
 	var rest []line

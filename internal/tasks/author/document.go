@@ -25,10 +25,13 @@ type story struct {
 	Title       string   `json:"title"`
 	Description string   `json:"description,omitempty"`
 	Criteria    []string `json:"acceptanceCriteria,omitempty"`
+	Files       []string `json:"files,omitempty"`
 	// An empty list frees the story, while no list at all leaves the PRD in order.
 	DependsOn []string `json:"dependsOn,omitzero"`
 	Priority  int      `json:"priority"`
 	Passes    bool     `json:"passes"`
+	// Status is given only to set the story aside.
+	Status string `json:"status,omitempty"`
 }
 
 // A Draft is a PRD that has no errors and is not yet saved.

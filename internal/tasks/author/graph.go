@@ -184,12 +184,21 @@ func Read(path string) (*prd.PRD, error) {
 	return p, nil
 }
 
-// Forecast is the shape of the stories that are still to do, by their declared edges.
+// Forecast is the shape of the stories that are still to do, by their declared edges and stages.
 func Forecast(p *prd.PRD, jobs int) sched.Shape {
+	after := map[int][]string{}
+	var before []string
+	for _, stage := range p.Stages(func(i int) bool { return !p.Stories[i].Done && p.Stories[i].Aside == "" }) {
+		var ids []string
+		for _, i := range stage {
+			after[i], ids = before, append(ids, p.Stories[i].ID)
+		}
+		before = ids
+	}
 	var units []planner.Unit
-	for _, s := range p.Stories {
+	for i, s := range p.Stories {
 		if !s.Done {
-			units = append(units, planner.Unit{ID: s.ID, DependsOn: s.DependsOn, Priority: s.Priority})
+			units = append(units, planner.Unit{ID: s.ID, DependsOn: s.DependsOn, After: after[i], Priority: s.Priority})
 		}
 	}
 	return sched.Forecast(units, jobs)

@@ -37,7 +37,7 @@ func (p *PRD) Advice() []string {
 		if size != "" {
 			advice = append(advice, fmt.Sprintf("story %s looks too large for one attempt (%s); split it into smaller stories", showID(s.ID), size))
 		}
-		if len(s.Gates) == 0 && !slices.ContainsFunc(s.Criteria, checkable) {
+		if !p.Checklist && len(s.Gates) == 0 && !slices.ContainsFunc(s.Criteria, checkable) {
 			advice = append(advice, fmt.Sprintf(`story %s has no checkable criterion; add "acceptanceCriteria" that a test or a command can confirm`, showID(s.ID)))
 		}
 	}

@@ -17,6 +17,9 @@ func SetDependencies(path string, edges map[string][]string) error {
 }
 
 func (d *document) setDependencies(edges map[string][]string) ([]splice, error) {
+	if d.markdown {
+		return nil, ErrChecklistEdges
+	}
 	name := "dependsOn"
 	if i := slices.IndexFunc(d.sites, func(at site) bool { return len(at.dependencies) > 0 }); i >= 0 {
 		name = d.sites[i].dependencies[0].name

@@ -18,6 +18,9 @@ func Mark(path string, pick func(*PRD) []int) (written []byte, err error) {
 // Unmark is the opposite of Mark.
 func Unmark(path string, pick func(*PRD) []int) (written []byte, err error) {
 	return rewrite(path, func(d *document) ([]splice, error) {
+		if d.markdown {
+			return d.tick(pick(d.prd), false), nil
+		}
 		var splices []splice
 		for _, i := range pick(d.prd) {
 			if d.prd.Stories[i].Done {
@@ -46,6 +49,9 @@ func openLiteral(mark *field) string {
 }
 
 func (d *document) mark(picked []int) ([]splice, error) {
+	if d.markdown {
+		return d.tick(picked, true), nil
+	}
 	// The first mark in the file is the model for stories that have none, and
 	// the first done one of each key shows how to say so.
 	var model *field

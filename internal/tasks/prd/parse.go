@@ -8,6 +8,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/tasks/checklist"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
 
@@ -17,6 +18,7 @@ type document struct {
 	prd   *PRD
 	sites []site // by story
 	index map[string]int
+	tasks []checklist.Task // by story, in Markdown
 	// outlined counts the bytes that indent the stories' outlines.
 	outlined int
 	err      error
@@ -46,6 +48,9 @@ func parse(data []byte) (*document, error) {
 		return nil, err
 	}
 	d := &document{source: src, prd: &PRD{}}
+	if d.markdown {
+		return d, d.readChecklist()
+	}
 	top := fieldsOf(&d.root)
 	list, err := d.storyList(top)
 	if err != nil {

@@ -1,4 +1,4 @@
-// Package prd reads the JSON story lists that people write for Ralph loops,
+// Package prd reads the story lists, JSON or Markdown, that people write for Ralph loops,
 // and edits them without disturbing a byte it does not mean to change.
 package prd
 
@@ -9,6 +9,8 @@ type PRD struct {
 	Stories                      []Story
 	// Declared reports that some story has a dependency field, even an empty one.
 	Declared bool
+	// Checklist reports that the file is Markdown. Its stories' priorities are their Stages.
+	Checklist bool
 }
 
 // A Story is one unit of work.

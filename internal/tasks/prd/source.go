@@ -21,6 +21,8 @@ type source struct {
 	encoding encoding.Encoding
 	text     []byte
 	root     hujson.Value
+	// markdown says that text is a checklist, which has no root.
+	markdown bool
 }
 
 var byteOrderMarks = map[string]encoding.Encoding{
@@ -46,6 +48,9 @@ func readSource(data []byte) (*source, error) {
 	}
 	if back, _ := s.encoding.NewEncoder().Bytes(s.text); !bytes.Equal(back, data) || bytes.IndexByte(s.text, 0) >= 0 {
 		return nil, fmt.Errorf("%s: not UTF-8 text; save the file as UTF-8", s.position(max(0, bytes.IndexAny(s.text, "\x00\uFFFD"))))
+	}
+	if s.markdown = isChecklist(s.text); s.markdown {
+		return s, nil
 	}
 	// hujson ends a line comment only at a line feed. The copy keeps every offset.
 	input := append(bytes.Clone(s.text), '\n')
@@ -90,7 +95,7 @@ func (s *source) syntaxError(input []byte, err error) error {
 	} else if bytes.HasPrefix(rest, []byte("```")) {
 		next = "remove the Markdown fence around the JSON"
 	} else if offset == 0 && bytes.HasPrefix(rest, []byte("#")) {
-		next = "if this is Markdown, use `ralph-fanout prd convert`"
+		next = "if this is Markdown, write its tasks as `- [ ] what to do`, or use `ralph-fanout prd convert`"
 	}
 	return fmt.Errorf("%s: invalid JSON: %s; %s", s.position(offset+column-1), text.Head(text.Line(errors.Unwrap(err).Error()), 100), next)
 }
