@@ -55,7 +55,10 @@ func (a *attempt) runAgent(ctx context.Context) error {
 			a.result.Summary = summary(report.Answer)
 		}
 		a.endIteration(report.Answer)
-		a.finished = report.Ending == agent.Finished && !agent.GaveUp(report.Answer)
+		if report.Ending == agent.Finished && options.IsModel() {
+			a.result.Question = agent.Question(report.Answer)
+		}
+		a.finished = report.Ending == agent.Finished && !agent.GaveUp(report.Answer) && a.result.Question == ""
 		a.result.AgentDone, a.result.Unclaimed = a.finished && !a.unclaimed, a.finished && a.unclaimed
 		err = a.writeCheckpoint()
 	}
@@ -67,6 +70,9 @@ func (a *attempt) runAgent(ctx context.Context) error {
 
 	switch {
 	case a.finished:
+		return nil
+	case a.result.Question != "":
+		a.result.Outcome = Asked
 		return nil
 	case a.agentStopped(options.Name, report):
 		if !a.request.Agent.IsModel() {

@@ -14,6 +14,8 @@ const (
 	Skipped Outcome = "skipped"
 	// Unchanged means that the gates pass and nothing differs from the base.
 	Unchanged Outcome = "unchanged"
+	// Asked means that a model ended its answer with Result.Question. Its edits are kept, and have not been checked.
+	Asked Outcome = "asked"
 	// Interrupted means that the context ended.
 	Interrupted Outcome = "interrupted"
 	// Refused means that the agent would not work, for a reason that is not the unit's.
@@ -64,6 +66,8 @@ type Result struct {
 	Machine string `json:"machine,omitempty"`
 	// Summary is the start of the agent's answer, from a model or for a unit that must change something.
 	Summary string `json:"summary,omitempty"`
+	// Question is what the model asks of the user. It is set with Asked, and with Interrupted if the attempt was cut short after that.
+	Question string `json:"question,omitempty"`
 	// Found are the gates that Checks.Detect added.
 	Found []string `json:"found,omitempty"`
 	// Flakes are the failures of gates that passed on a rerun.

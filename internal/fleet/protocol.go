@@ -14,7 +14,7 @@ import (
 )
 
 // protocol changes whenever the two sides would misunderstand each other.
-const protocol = 1
+const protocol = 2
 
 const (
 	workflowName = "ralph-fanout-attempt"

@@ -141,7 +141,7 @@ func (r *Runner) checkOutcome(ctx context.Context, request worker.Request, resul
 		if request.MustChange {
 			return errors.New("it left unchanged a unit that must change")
 		}
-	case worker.Failed, worker.Interrupted, worker.Refused, worker.Limited, worker.Throttled, worker.Overage, worker.OverBudget:
+	case worker.Failed, worker.Asked, worker.Interrupted, worker.Refused, worker.Limited, worker.Throttled, worker.Overage, worker.OverBudget:
 		return nil
 	}
 	if checks.DoneWhen == "" {

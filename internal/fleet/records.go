@@ -117,6 +117,7 @@ type resultRecord struct {
 	LeftOut   []string       `json:"left_out,omitempty"`
 	AgentDone bool           `json:"agent_done,omitempty"`
 	Unclaimed bool           `json:"unclaimed,omitempty"`
+	Question  string         `json:"question,omitempty"`
 	Failure   failureRecord  `json:"failure,omitzero"`
 	Learnings []string       `json:"learnings,omitempty"`
 	Notes     []string       `json:"notes,omitempty"`
@@ -224,7 +225,7 @@ func encodeResult(r worker.Result) resultRecord {
 	f := r.Failure
 	return resultRecord{Outcome: r.Outcome, Commit: r.Commit, LeftOut: r.LeftOut, AgentDone: r.AgentDone, Unclaimed: r.Unclaimed, Learnings: r.Learnings, Notes: r.Notes,
 		Failure: failureRecord{f.Reason, f.Gate, f.Output, f.Denied, f.Headway, f.NoEdits}, usageRecord: usageRecord(r.Usage), Windows: each(r.Windows, encodeWindow),
-		Stopped: r.Stopped, ResetAt: r.ResetAt, Summary: r.Summary, Action: r.Action, Ticked: r.Ticked,
+		Question: r.Question, Stopped: r.Stopped, ResetAt: r.ResetAt, Summary: r.Summary, Action: r.Action, Ticked: r.Ticked,
 		Flakes:    each(r.Flakes, func(f worker.Flake) flakeRecord { return flakeRecord(f) }),
 		LostTests: each(r.LostTests, func(c worker.TestCount) testCountRecord { return testCountRecord(c) }),
 		Spans:     each(r.Spans, func(s worker.Span) spanRecord { return spanRecord(s) }),

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -12,7 +13,7 @@ import (
 )
 
 var (
-	outcomes = []worker.Outcome{worker.Passed, worker.Failed, worker.Skipped, worker.Unchanged, worker.Interrupted,
+	outcomes = []worker.Outcome{worker.Passed, worker.Failed, worker.Skipped, worker.Unchanged, worker.Asked, worker.Interrupted,
 		worker.Refused, worker.Limited, worker.Throttled, worker.Overage, worker.OverBudget}
 	stages = []worker.Stage{worker.StagePrepare, worker.StageAgent, worker.StageGate, worker.StageWait, worker.StageVerify}
 )
@@ -28,6 +29,9 @@ func sanitizeResult(in resultRecord, skew time.Duration) (worker.Result, error) 
 		Failure:   worker.Failure{Reason: line(f.Reason, 2000), Gate: block(f.Gate, 8000), Output: block(f.Output, 32<<10), Denied: lines(f.Denied, 50), Headway: f.Headway, NoEdits: f.NoEdits},
 		Learnings: lines(in.Learnings, 20), Notes: lines(in.Notes, 10), LeftOut: lines(in.LeftOut, 20), Ticked: lines(in.Ticked, 1000),
 		Stopped: line(in.Stopped, 40), ResetAt: sanitizeTime(in.ResetAt), Summary: line(in.Summary, 600), Action: line(in.Action, 600)}
+	if out.Question = line(in.Question, 2100); in.Outcome == worker.Asked && out.Question == "" {
+		return worker.Result{}, errors.New("it asks no question")
+	}
 	for _, g := range first(in.Gates, 100) {
 		out.Gates = append(out.Gates, worker.GateResult{Command: block(g.Command, 8000), Passed: g.Passed})
 	}

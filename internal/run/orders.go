@@ -23,7 +23,7 @@ func (l *loop) takeOrders() {
 	}
 }
 
-// obey carries out `land`, `skip` and `revert`. An order waits while the work that it replaces is being cancelled.
+// obey carries out `land`, `skip`, `answer` and `revert`. An order waits while the work that it replaces is being cancelled.
 func (l *loop) obey() {
 	if l.work.Err() != nil {
 		return // their senders take over once we have gone
@@ -33,6 +33,7 @@ func (l *loop) obey() {
 		if o.Revert != nil {
 			return l.startRevert(o.Revert)
 		}
+		l.record(sched.Answered(l.Run, o.Answers)...)
 		done := true
 		for _, id := range o.Skip {
 			switch u := l.Run.Unit(id); {

@@ -102,7 +102,7 @@ func (s *Session) recover(ctx context.Context) error {
 			return err
 		}
 	}
-	for _, u := range slices.Concat(r.Running, r.Resuming) {
+	for _, u := range slices.Concat(r.Running, r.Resuming, r.Asking) {
 		open := u.Last()
 		if u.State != state.Running && (open == nil || !open.Unsaved) || open.Site != "" {
 			continue

@@ -6,8 +6,16 @@ import (
 )
 
 func breakerPause(r *state.Run, p Policy) *state.Stop {
-	if p.Breaker == 0 || r.Streak < p.Breaker || r.Unstarted() == 0 {
+	streak := r.Streak + len(r.StreakAsking)
+	if p.Breaker == 0 || streak < p.Breaker || r.Unstarted() == 0 {
 		return nil
 	}
-	return paused(state.PauseBreaker, text.Count(r.Streak, "unit")+" failed with no landing between.")
+	did := "failed or asked"
+	switch r.Streak {
+	case streak:
+		did = "failed"
+	case 0:
+		did = "asked"
+	}
+	return paused(state.PauseBreaker, text.Count(streak, "unit")+" "+did+" with no landing between.")
 }

@@ -9,9 +9,13 @@ import (
 )
 
 // canaryPlaces returns how many more units may be in work, while the canaries
-// are still on trial.
+// are still on trial. A unit that asks holds a place, and one that lands makes room for
+// the next: one question does not stop the trial, and as many as there are canaries do.
 func canaryPlaces(r *state.Run, p Policy) (places int, trial bool) {
-	return p.Canary - r.Canary.Landed - len(r.Running) - len(r.Queue), r.Canary.Landed < p.Canary
+	if r.Canary.Landed >= p.Canary {
+		return 0, false
+	}
+	return p.Canary - max(r.Canary.Landed, asking(r)) - len(r.Running) - len(r.Queue), true
 }
 
 func canaryPause(r *state.Run, p Policy) *state.Stop {

@@ -36,7 +36,7 @@ func (s ErrorStreak) After(r *state.Run, u *state.Unit, result worker.Result) (E
 	if result.Outcome == worker.Failed && result.Stopped != "" {
 		kind = errorKind(result.Failure.Reason)
 	}
-	worked := slices.Contains([]worker.Outcome{worker.Passed, worker.Failed, worker.Unchanged}, result.Outcome)
+	worked := slices.Contains([]worker.Outcome{worker.Passed, worker.Failed, worker.Unchanged, worker.Asked}, result.Outcome)
 	switch {
 	case u.Role() != state.ByAgent || !worked || s.proven && kind != s.kind:
 		return s, result, nil

@@ -22,7 +22,7 @@ func Project(r *state.Run, speedUp float64) state.Forecast {
 	ended, paid := 0, 0
 	for _, u := range r.Units {
 		switch {
-		case u.State == state.Pending || u.State == state.Running:
+		case u.State == state.Pending || u.State == state.Running || u.State == state.Asking:
 			if !u.Excluded() {
 				f.Units++
 			}

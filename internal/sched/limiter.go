@@ -105,7 +105,7 @@ func (p *StartLimiter) Ended(name string, result worker.Result, now time.Time, j
 			p.backoff = p.backoff.extend(result.Failure.Reason, now.Add(time.Duration(float64(delay)*(0.5+jitter))), now)
 			p.level, p.lowered = p.level+1, p.lowered+(p.Jobs-p.lowered)/2
 		}
-	case worker.Passed, worker.Failed, worker.Unchanged:
+	case worker.Passed, worker.Failed, worker.Unchanged, worker.Asked:
 		p.backoff.since, p.level, p.lowered = time.Time{}, 0, max(0, p.lowered-1)
 		for _, agent := range []string{name, p.Verifier} {
 			p.limits[agent] = obstacle{Wait: p.limits[agent].Wait}

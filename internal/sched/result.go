@@ -33,6 +33,8 @@ func AfterResult(u *state.Unit, p Policy, result worker.Result, signature string
 		if e.Move.Cause == "" && strings.HasPrefix(result.Failure.Reason, worker.Conflicting) { // as worker documents
 			e.Move.Cause = state.CauseConflict
 		}
+	case worker.Asked:
+		e.Move = afterQuestion(u, p, result)
 	case worker.OverBudget:
 		// Running out of its share of the run's budget is not the unit's fault, unless it bought nothing.
 		if p.BudgetUSD == 0 || result.Dollars() == 0 || exhausted(u, p, result.Dollars()) {

@@ -28,7 +28,12 @@ func AfterAttempt(u *state.Unit, result worker.Result) state.Move {
 		return reverted(u, u.RevertedBy)
 	}
 	m := state.Move{Unit: u.ID, To: state.Pending}
+	if result.Outcome == worker.Interrupted && result.Question != "" {
+		result.Outcome = worker.Asked // the question has been paid for
+	}
 	switch result.Outcome {
+	case worker.Asked:
+		m.To, m.Reason = state.Asking, result.Question
 	case worker.Passed:
 		m.To = state.Queued
 	case worker.Skipped:

@@ -38,7 +38,7 @@ func FollowSource(r *state.Run, done func(id string) bool) []state.Move {
 		case !done(u.ID) && u.State == state.Skipped && u.Cause == state.CauseMarkedDone:
 			m.Renew = true
 			moves = append(moves, m)
-		case u.StartedTaskHash != "" && u.StartedTaskHash != u.TaskHash && (u.State == state.Queued || u.State == state.Pending):
+		case u.StartedTaskHash != "" && u.StartedTaskHash != u.TaskHash && (u.State == state.Queued || u.State == state.Pending || u.State == state.Asking):
 			m.Reason, m.Renew, m.Rework = "reworded", true, true
 			moves = append(moves, m)
 		}

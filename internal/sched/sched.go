@@ -32,6 +32,8 @@ type Policy struct {
 	BudgetUSD, UnitBudgetUSD float64
 	// Review pauses once the forecast is made.
 	Review bool
+	// NoQuestions has the agents decide for themselves.
+	NoQuestions bool
 	// CheckGates proves the gates and audits the end.
 	CheckGates bool
 }
@@ -129,7 +131,11 @@ func Next(r *state.Run, p Policy, w World) Decision {
 }
 
 func ending(r *state.Run, pause *state.Stop) *state.Stop {
-	left := r.Count(state.Pending, state.Queued)
+	left := r.Count(state.Pending, state.Queued, state.Asking)
+	// An earlier pause for questions is worded anew, since some may have been answered.
+	if pause == nil && (asking(r) > 0 || len(r.Asking) > 0 && len(r.Start.Asked) == 0 && r.Sync == nil) || pause != nil && pause.Reason == state.PauseQuestion {
+		pause = questionPause(r)
+	}
 	switch {
 	case r.Sync != nil:
 		return cmp.Or(pause, syncPause(r))

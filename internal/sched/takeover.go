@@ -50,6 +50,7 @@ func Continue(r *state.Run, p Policy, c Command, start state.Start) (state.Start
 	if len(moves) > 0 {
 		start.Canary = &state.Canary{}
 	}
+	moves = append(moves, withdrawQuestions(r, p, start.Approach)...)
 	if c != Resume {
 		return start, moves
 	}

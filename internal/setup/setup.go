@@ -110,7 +110,7 @@ func (s *Setup) Policy() sched.Policy {
 	return sched.Policy{Jobs: set.Jobs, Attempts: set.Attempts, Canary: set.Canary, Breaker: set.Breaker,
 		Model: s.Agents.Worker.IsModel(), SameTask: s.SameTask, Serial: s.Plan.Sequential || s.Gates.ToBeFound(), MaxStarts: set.MaxIterations,
 		Codemod: set.Codemod != "", Models: len(set.Models()), BudgetUSD: set.Budget, UnitBudgetUSD: set.UnitBudget, Review: set.Review,
-		CheckGates: !set.NoBaseline}
+		NoQuestions: set.NoQuestions, CheckGates: !set.NoBaseline}
 }
 
 // checkBranch keeps a PRD's branchName from landing work on the default branch unasked.

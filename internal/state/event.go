@@ -26,6 +26,8 @@ type Event struct {
 	End   *End   `json:"end,omitempty"`
 	Move  *Move  `json:"move,omitempty"`
 	Hint  *Hint  `json:"hint,omitempty"`
+	// Answer settles a question. A Move goes with it.
+	Answer *Answer `json:"answer,omitempty"`
 	// Refund is a unit that gets back an attempt, since its failure was the agent's fault.
 	Refund string `json:"refund,omitempty"`
 	// Saved is the work of an attempt that had ended without being able to commit it.
@@ -82,7 +84,7 @@ type Effects struct {
 	// CountStart counts the Begin for --max-iterations, and RefundStart takes that back at the End.
 	CountStart  bool `json:"count_start,omitempty"`
 	RefundStart bool `json:"refund_start,omitempty"`
-	// Tally is what the Move counts as for the canary and the breaker: Landed, Failed, Unchanged or "".
+	// Tally is what the Move counts as for the canary and the breaker: Landed, Failed, Unchanged, Asking or "".
 	Tally UnitState `json:"tally,omitempty"`
 	// Escalated is the unit's after a Move, and FalseMark after a Move or a Shifted.
 	Escalated bool `json:"escalated,omitempty"`
@@ -153,6 +155,7 @@ const (
 	CauseOffends     Cause = "offends"     // it was done until the run came to a new base
 	CauseReverted    Cause = "reverted"    // a later commit has taken its work off
 	CauseUncommented Cause = "uncommented" // its open comment was given up
+	CauseAnswered    Cause = "answered"    // the user has answered its question
 	CauseInterrupted Cause = "interrupted"
 	CauseDiskFull    Cause = "disk_full"
 )

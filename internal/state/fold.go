@@ -47,6 +47,9 @@ func (r *Run) Apply(e Event) []Change {
 	if u := r.byID[e.Refund]; u != nil && u.Spent > 0 {
 		r.refund(u, e.Move != nil)
 	}
+	if e.Answer != nil {
+		r.answer(*e.Answer)
+	}
 	if e.Move != nil {
 		if u := r.byID[e.Move.Unit]; u != nil {
 			r.move(u, *e.Move, fx)
@@ -119,7 +122,7 @@ func (r *Run) Apply(e Event) []Change {
 
 func (r *Run) start(s Start) {
 	r.Start, r.Stop, r.Started, r.Streak = s, Stop{State: Active}, r.Updated, 0
-	r.Wait, r.Reviewed = Wait{}, r.Reviewed || s.Reviewed
+	r.Wait, r.Reviewed, r.StreakAsking = Wait{}, r.Reviewed || s.Reviewed, nil
 	if s.Reforecast {
 		r.Forecast = nil
 	}
@@ -162,6 +165,9 @@ func (r *Run) end(u *Unit, result Result, refund bool) {
 	u.Charged += a.Dollars()
 	a.Action = result.Action
 	u.keepAccount(result)
+	if result.Question != "" {
+		u.Question = result.Question
+	}
 	if a.counted && refund {
 		r.Starts--
 	}
@@ -201,6 +207,7 @@ func (u *Unit) keep(result Result) {
 
 func (r *Run) move(u *Unit, m Move, fx *Effects) {
 	u.noteReview(m, fx)
+	u.noteQuestion(m)
 	if m.Renew {
 		u.Spent, u.Attempts, u.Repeats, u.Conflicts, u.Charged = 0, 0, 0, 0, 0
 	}
@@ -277,7 +284,7 @@ func (r *Run) tally(u *Unit, to UnitState) {
 	switch to {
 	case Landed:
 		r.Canary.Landed++
-		r.Streak = 0
+		r.Streak, r.StreakAsking = 0, nil
 		if u.Charged > 0 {
 			r.Paid++
 		}
@@ -287,6 +294,8 @@ func (r *Run) tally(u *Unit, to UnitState) {
 		r.Streak++
 	case Unchanged:
 		r.Canary.Unchanged++
+	case Asking:
+		r.StreakAsking = append(r.StreakAsking, u)
 	case Pending, Running, Queued, Skipped, Blocked, Abandoned:
 	}
 }

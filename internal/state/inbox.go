@@ -19,9 +19,10 @@ type Order struct {
 	Stop bool `json:"stop,omitempty"`
 	Now  bool `json:"now,omitempty"`
 	// Skip are units to give up.
-	Skip   []string  `json:"skip,omitempty"`
-	Land   *HandWork `json:"land,omitempty"`
-	Revert *Revert   `json:"revert,omitempty"`
+	Skip    []string  `json:"skip,omitempty"`
+	Land    *HandWork `json:"land,omitempty"`
+	Revert  *Revert   `json:"revert,omitempty"`
+	Answers []Answer  `json:"answers,omitempty"`
 }
 
 // HandWork is the user's own work on a unit.

@@ -38,7 +38,7 @@ func (r *Run) replan(p Plan) {
 			}
 		}
 	}
-	for _, list := range []*[]*Unit{&r.Running, &r.Queue, &r.Reserving, &r.Resuming, &r.Examples} {
+	for _, list := range []*[]*Unit{&r.Running, &r.Queue, &r.Reserving, &r.Resuming, &r.Asking, &r.StreakAsking, &r.Examples} {
 		*list = slices.DeleteFunc(*list, func(u *Unit) bool { return r.byID[u.ID] != u })
 	}
 	for _, u := range r.former {
@@ -110,7 +110,10 @@ func (r *Run) enter(u *Unit, to UnitState, reason string, cause Cause, begun boo
 	if list := r.listOf(u); list != nil {
 		*list = append(*list, u)
 	}
-	if len(u.Reserved) > 0 && !begun {
+	if from == Asking {
+		r.StreakAsking = without(r.StreakAsking, u)
+	}
+	if len(u.Reserved) > 0 && (!begun || to == Asking) {
 		u.Reserved, r.Reserving = nil, without(r.Reserving, u)
 	}
 	if from != to {
@@ -133,6 +136,8 @@ func (r *Run) listOf(u *Unit) *[]*Unit {
 		return &r.Running
 	case u.State == Queued:
 		return &r.Queue
+	case u.State == Asking:
+		return &r.Asking
 	case u.State == Pending && u.Begun:
 		return &r.Resuming
 	}

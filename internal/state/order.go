@@ -52,7 +52,7 @@ func (r *Run) reorder() {
 
 // holdsUp is 1 while the unit's followers must wait for it, and else 0. They do not wait for one that this command leaves out.
 func (u *Unit) holdsUp() int {
-	if u.State == Running || u.State == Queued || u.State == Pending && !u.excluded {
+	if u.State == Running || u.State == Queued || (u.State == Pending || u.State == Asking) && !u.excluded {
 		return 1
 	}
 	return 0

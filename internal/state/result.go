@@ -21,6 +21,7 @@ type Result struct {
 	Unclaimed bool              `json:"unclaimed,omitempty"`
 	Unsaved   bool              `json:"unsaved,omitempty"`
 	Failure   Failure           `json:"failure,omitzero"`
+	Question  string            `json:"question,omitempty"`
 	Learnings []string          `json:"learnings,omitempty"`
 	Notes     []string          `json:"notes,omitempty"`
 	usage
@@ -97,7 +98,7 @@ func EndOf(unit string, r worker.Result) *End {
 	observed := ObservedOf(nil, r.Flakes, r.LostTests)
 	return &End{Unit: unit, Result: Result{Outcome: r.Outcome, Commit: r.Commit, Paths: r.Paths, LeftOut: r.LeftOut, Escaped: r.Escaped, LineEnds: r.LineEnds,
 		AgentDone: r.AgentDone, Unclaimed: r.Unclaimed, Unsaved: r.Unsaved, Failure: FailureOf(r.Failure, ""), Learnings: r.Learnings, Notes: r.Notes, usage: usage(r.Usage),
-		Stopped: r.Stopped, ResetAt: r.ResetAt, Machine: r.Machine, Summary: r.Summary, Found: r.Found, Action: r.Action, Ticked: r.Ticked,
+		Question: r.Question, Stopped: r.Stopped, ResetAt: r.ResetAt, Machine: r.Machine, Summary: r.Summary, Found: r.Found, Action: r.Action, Ticked: r.Ticked,
 		Flakes: observed.Flakes, LostTests: observed.LostTests,
 		Windows: each(r.Windows, func(w worker.Window) window { return window(w) }),
 		Spans:   each(r.Spans, func(s worker.Span) span { return span(s) }),

@@ -32,6 +32,9 @@ type Run struct {
 	Links []Link
 	// Running, Queue and Reserving are oldest first. Resuming are the pending units that have begun.
 	Running, Queue, Reserving, Resuming []*Unit
+	// Asking are oldest first, and so are Decisions.
+	Asking    []*Unit
+	Decisions []Decision
 	// Keys counts the attempts that were ever begun.
 	Keys int
 	// Starts counts the agents that were started, for --max-iterations.
@@ -45,9 +48,11 @@ type Run struct {
 	// Examples are the units that have landed since the canary was armed, oldest first.
 	Examples []*Unit
 	// Streak counts the failed units since the last landing.
-	Streak   int
-	Reviewed bool
-	Wait     Wait
+	Streak int
+	// StreakAsking are those that have asked since then, and still wait.
+	StreakAsking []*Unit
+	Reviewed     bool
+	Wait         Wait
 
 	// Money.
 

@@ -29,6 +29,7 @@ type PauseReason string
 const (
 	PauseCanary     PauseReason = "canary"
 	PauseBreaker    PauseReason = "breaker"
+	PauseQuestion   PauseReason = "question" // all that is left waits for answers
 	PauseBaseline   PauseReason = "baseline" // a gate fails on the branch itself
 	PauseAgent      PauseReason = "agent"
 	PauseSquashed   PauseReason = "squashed"

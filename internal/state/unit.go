@@ -14,6 +14,7 @@ type UnitState string
 const (
 	Pending   UnitState = "pending"
 	Running   UnitState = "running"
+	Asking    UnitState = "asking"
 	Queued    UnitState = "queued"
 	Landed    UnitState = "landed"
 	Skipped   UnitState = "skipped"
@@ -24,7 +25,7 @@ const (
 )
 
 // UnitStates lists the states in the order that summaries use.
-var UnitStates = []UnitState{Landed, Skipped, Unchanged, Abandoned, Failed, Blocked, Queued, Running, Pending}
+var UnitStates = []UnitState{Landed, Skipped, Unchanged, Abandoned, Failed, Blocked, Asking, Queued, Running, Pending}
 
 // Done reports whether the unit's dependents may start.
 func (s UnitState) Done() bool {
@@ -78,6 +79,9 @@ type Unit struct {
 	// Commenting says that Hint is a reviewer's comment that is still open, and Commented is the last that was settled.
 	Commenting bool
 	Commented  string
+	// Question is the last that its agent asked, until that is answered. Questions counts those that were put to the user.
+	Question  string
+	Questions int
 	// Charged is what it has cost since it last got all its attempts.
 	Charged float64
 	// Escalated says that the codemod has had its turn.

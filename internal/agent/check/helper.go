@@ -46,7 +46,7 @@ func serve(dir string, hook bool) int {
 	defer stop()
 	// `check | head` must not end us before we have cleared up.
 	signal.Notify(make(chan os.Signal, 1), unix.SIGPIPE)
-	if hook && gaveUp() {
+	if hook && stopsOnPurpose() {
 		return 0
 	}
 	code, err := runExclusive(ctx, dir, hook)
@@ -60,13 +60,13 @@ func serve(dir string, hook bool) int {
 	return code
 }
 
-// gaveUp reads the model's last message from the hook's input.
-func gaveUp() bool {
+// stopsOnPurpose reports whether the model's last message, in the hook's input, gives up or asks a question.
+func stopsOnPurpose() bool {
 	var input struct {
 		Message string `json:"last_assistant_message"`
 	}
 	_ = json.NewDecoder(os.Stdin).Decode(&input) // without a message, the work is checked
-	return agent.GaveUp(input.Message)
+	return agent.GaveUp(input.Message) || agent.Question(input.Message) != ""
 }
 
 // runExclusive waits for any other check to end, and then runs this one.

@@ -72,6 +72,7 @@ type Common struct {
 	MaxIterations int           `name:"max-iterations" group:"Agent" min:"0" placeholder:"N" help:"Pause after this many agent starts in the whole run."`
 	Timeout       time.Duration `name:"timeout" group:"Agent" default:"20m" placeholder:"TIME" help:"Time limit of each agent process (default: 20m; loop: 5m)."`
 	Breaker       int           `name:"breaker" group:"Agent" default:"10" min:"0" placeholder:"N" help:"Pause after this many failed units with no landing between; 0 turns it off."`
+	NoQuestions   bool          `name:"no-questions" show:"always" group:"Agent" help:"Have a model decide and leave a note, rather than ask you."`
 
 	Model       string        `name:"model" approach:"agent,fixed" show:"always" placeholder:"A,B" help:"The model. Several, comma-separated, move up one per attempt."`
 	AgentArg    []string      `name:"agent-arg" approach:"agent,fixed" group:"Agent" sep:"none" placeholder:"ARG" help:"An argument for the agent's CLI. Repeatable."`
