@@ -29,8 +29,6 @@ type workers struct {
 	agentStarted bool
 	// prepared is how many worktrees have been asked for ahead of need.
 	prepared int
-	// red are the gates that failed at the baseline of a run that may start red.
-	red []worker.Failure
 	// lineEnds are the kinds that we have given the remedy for.
 	lineEnds []string
 	errors   sched.ErrorStreak
@@ -59,7 +57,18 @@ func (l *loop) runBeside(ctx context.Context, request worker.Request, run func(c
 	})
 }
 
-// begin records a new attempt at u and returns it for a worker.
+// beginAll records new attempts and returns them for the workers. The prompts come last, since each names the others' units.
+func (l *loop) beginAll(units []*state.Unit, share float64) (jobs []worker.Job) {
+	for _, u := range units {
+		jobs = append(jobs, l.begin(u, share))
+	}
+	for i, u := range units {
+		l.writePrompts(u, &jobs[i].Request)
+	}
+	return jobs
+}
+
+// begin records a new attempt at u and returns it, without its prompts.
 func (l *loop) begin(u *state.Unit, share float64) worker.Job {
 	// The time keeps keys apart from those of a run that `clean` has removed.
 	key := fmt.Sprintf("%d-%x", l.Run.Keys+1, time.Now().Unix())
@@ -76,11 +85,14 @@ func (l *loop) begin(u *state.Unit, share float64) worker.Job {
 		request.SkipAgent, request.Iteration.Unclaimed = false, true
 	}
 	request.Agent, request.BudgetUSD, request.Delay = a, u.Last().BudgetUSD, delay
-	parts, warning := l.env.Host.PromptParts(l.Setup, u, request, l.workers.red)
+	return worker.Job{Context: ctx, Request: request}
+}
+
+func (l *loop) writePrompts(u *state.Unit, request *worker.Request) {
+	parts, warning := l.env.Host.PromptParts(l.Setup, u, *request, l.world.Red)
 	l.warn(warning)
 	request.Prompt, request.Shared = prompt.Build(parts)
-	request.Verifier = l.Setup.Verifier(u, a, func() (string, string) { return prompt.Claim(parts) })
-	return worker.Job{Context: ctx, Request: request}
+	request.Verifier = l.Setup.Verifier(u, request.Agent, func() (string, string) { return prompt.Claim(parts) })
 }
 
 func (l *loop) progress(key string, p worker.Progress) {

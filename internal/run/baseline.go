@@ -95,8 +95,8 @@ func (l *loop) startBaseline() {
 
 func (l *loop) judgeBaseline(b sched.Baseline) {
 	j := sched.JudgeBaseline(l.Run, l.policy(), b)
-	if j.Warning != "" {
-		l.workers.red = b.Red
+	if l.world.Red = nil; j.Warning != "" {
+		l.world.Red = b.Red
 	}
 	l.warn(j.Warning)
 	if l.stopLanding(j.Pause); j.Remedy != "" && !l.workers.agentStarted {

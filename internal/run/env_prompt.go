@@ -49,7 +49,7 @@ func (h *host) PromptParts(s *setup.Setup, u *state.Unit, request worker.Request
 	if u.Commenting {
 		parts.Comment = &prompt.Comment{Commits: h.reviewed(u, request.Base)}
 	}
-	parts.Red = slices.DeleteFunc(slices.Clone(red), func(f worker.Failure) bool { return h.run.Green[f.Gate] })
+	parts.Red = red
 	switch u.Kind {
 	case state.Files:
 		if !readsPrompt(s, u, request) {
@@ -60,6 +60,7 @@ func (h *host) PromptParts(s *setup.Setup, u *state.Unit, request worker.Request
 		}
 	case state.Story:
 		parts.Story = &prompt.Story{Project: s.Plan.Project, Description: s.Plan.Description, Text: s.Unit(u.ID).Task}
+		parts.Story.Beside, parts.Story.Since = storiesBeside(h.run, u), storiesSince(h.run, u)
 		for _, need := range u.Needs() {
 			if need.State != state.Abandoned {
 				parts.Story.Needs = append(parts.Story.Needs, prompt.Need{ID: need.ID, Title: need.Title, Summary: need.Summary, Paths: need.Paths})

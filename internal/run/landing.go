@@ -133,6 +133,7 @@ func (l *loop) landed(landings []merge.Landing, passed []string) {
 
 // markPassed marks those of the gates that passed with a landing which need no unit.
 func (l *loop) markPassed(passed []string) {
+	l.world.Red = nil // nothing lands on a red result
 	l.markGreen(slices.DeleteFunc(slices.Concat(l.Setup.Gates.Commands, l.Setup.Settings.MergeGate), func(command string) bool { return !slices.Contains(passed, command) }))
 }
 

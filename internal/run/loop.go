@@ -115,6 +115,7 @@ func (l *loop) drive(signal <-chan struct{}) error {
 		case f := <-l.inbox:
 			f()
 		case <-ticker.C:
+			l.live.Idle = view.Idle(sched.WhyIdle(l.Run, l.policy(), l.world))
 			l.observer.Tick(l.Run, l.live)
 			l.take(l.env.Host.Tick(l.work, l.live))
 			l.prepareWorktrees(sched.WorktreesAhead(l.Run, l.policy(), l.longestAgent()))
@@ -166,10 +167,7 @@ func (l *loop) step() *state.Stop {
 		}
 		return l.step()
 	}
-	var jobs []worker.Job
-	for _, u := range d.Start {
-		jobs = append(jobs, l.begin(u, d.ShareUSD))
-	}
+	jobs := l.beginAll(d.Start, d.ShareUSD)
 	synced := l.env.Journal.Sync()
 	if synced != nil {
 		// The jobs find their context ended, and report back without starting an agent.

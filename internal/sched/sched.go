@@ -9,6 +9,7 @@ import (
 
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
+	"github.com/ralph-fanout/ralph-fanout/worker"
 )
 
 // Policy is the user's limits.
@@ -44,6 +45,8 @@ type World struct {
 	Merging bool
 	// NeedsBaseline is set while the branch's tip still needs its baseline.
 	NeedsBaseline bool
+	// Red are the gates that fail on the tip of a run that may start red. One unit at a time is told to mend them.
+	Red []worker.Failure
 	// Stop, if set, starts nothing more and ends the run in this way. NoLanding also keeps the merger from starting.
 	Stop      *state.Stop
 	NoLanding bool
@@ -100,12 +103,8 @@ func Next(r *state.Run, p Policy, w World) Decision {
 	if r.RecheckDue && r.Sync == nil && w.Stop == nil {
 		return beforeRecheck(r, w)
 	}
-	pause := w.Stop
-	for _, reason := range []func(*state.Run, Policy) *state.Stop{canaryPause, breakerPause, iterationsPause, reviewPause} {
-		if pause == nil {
-			pause = reason(r, p)
-		}
-	}
+	p.Serial = p.Serial || len(w.Red) > 0
+	pause := duePause(r, p, w)
 	if w.Stop == nil {
 		d.Start = withinIterations(r, p, starts(r, p, w, pause != nil))
 		if d.Start, d.Waiting = w.Allowance.limit(p, d.Start); d.Waiting && w.Allowance.Pause != nil {
@@ -128,6 +127,17 @@ func Next(r *state.Run, p Policy, w World) Decision {
 		return audited(r, p, w, ending(r, pause))
 	}
 	return d
+}
+
+// duePause is how the run is to end once the units that have begun are through, or nil.
+func duePause(r *state.Run, p Policy, w World) *state.Stop {
+	pause := w.Stop
+	for _, reason := range []func(*state.Run, Policy) *state.Stop{canaryPause, breakerPause, iterationsPause, reviewPause} {
+		if pause == nil {
+			pause = reason(r, p)
+		}
+	}
+	return pause
 }
 
 func ending(r *state.Run, pause *state.Stop) *state.Stop {

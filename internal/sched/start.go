@@ -12,7 +12,7 @@ func starts(r *state.Run, p Policy, w World, pausing bool) []*state.Unit {
 	free := p.Jobs - len(r.Running)
 	// Until a new project's first unit has landed, the others have nothing to build on.
 	if p.Serial || r.NewProject && r.Count(state.Landed) == 0 {
-		free = 1 - len(r.Running) - len(r.Queue)
+		free = 1 - len(r.Running) - len(mergeable(r))
 	}
 	if free <= 0 {
 		return nil

@@ -57,7 +57,7 @@ func Continue(r *state.Run, p Policy, c Command, start state.Start) (state.Start
 	// A run that has used up its iterations gets as many again.
 	start.Recount = r.Starts >= p.MaxStarts
 	for _, u := range r.Units {
-		if u.Kind == state.Loop && (u.State == state.Failed || u.State == state.Pending) {
+		if u.Kind == state.Loop && (u.State == state.Failed || u.State == state.Pending && u.Spent >= p.Attempts) {
 			moves = append(moves, state.Move{Unit: u.ID, To: state.Pending, Renew: true})
 		}
 	}

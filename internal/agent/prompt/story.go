@@ -14,6 +14,8 @@ type Story struct {
 	Project, Description string
 	Text                 string
 	Needs                []Need
+	// Beside are the stories in work, and Since those that have landed since its last attempt began.
+	Beside, Since []Sibling
 }
 
 // A Need is a dependency of a story, and what was done for it.
@@ -51,6 +53,8 @@ func (s *Story) write(all, own *writer, id, guidance string) {
 		done = append(done, fmt.Sprintf("and %d more; see `git log`", more))
 	}
 	own.section("Done already, for your story to build on", bullets(done))
+	own.section("Landed since your last attempt", writeSiblings(sinceLead, s.Since))
+	own.section("In work beside yours", writeSiblings(besideLead, s.Beside))
 	own.section("Your story: "+text.Name(id), s.Text)
 }
 

@@ -88,6 +88,7 @@ func newBoard(r *state.Run, live view.Live, order rowOrder, left time.Duration, 
 	b.notes = slices.DeleteFunc([]note{
 		{"Wait", yellow, waitNote(r.Wait, now)},
 		{"Queue", faint, queueNote(r, live.Merger, now)},
+		{"Idle", faint, live.Idle.Note()},
 		{"Cost", faint, costNote(r, inFlight)},
 		{"Usage", faint, strings.TrimPrefix(view.Windows(r, live), "Subscription: ")},
 	}, func(n note) bool { return n.text == "" })

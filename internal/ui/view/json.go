@@ -18,6 +18,7 @@ type Status struct {
 	tokens
 	Forecast *state.Forecast `json:"forecast,omitempty"`
 	Wait     state.Wait      `json:"wait,omitzero"`
+	Idle     Idle            `json:"idle,omitzero"`
 	Windows  []worker.Window `json:"windows,omitempty"`
 	Behind   *Behind         `json:"behind,omitempty"`
 	// Rungs counts the landed units by who finished them.
@@ -106,7 +107,7 @@ func NewStatus(r *state.Run, live Live) Status {
 	s := Status{Branch: r.Branch, Run: r.ID, State: r.State, PauseDetail: r.Detail, CostUSD: r.CostUSD, Loop: NewLoopStatus(r, live), Units: make([]UnitStatus, len(r.Units))}
 	s.tokens, s.Forecast, s.Wait, s.Windows, s.Rungs = tokensOf(r.Usage), r.Forecast, r.Wait, windows(r, live), rungs(r)
 	s.Unchecked, s.Findings = append([]string{}, r.Unchecked()...), Findings(r)
-	s.Behind = live.Behind
+	s.Behind, s.Idle = live.Behind, live.Idle
 	s.Flaky, s.LostTests = newFlakeStatus(r), r.Losses()
 	if r.State == state.Paused {
 		s.PauseReason = new(r.Reason)

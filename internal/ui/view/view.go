@@ -19,6 +19,7 @@ type Live struct {
 	Workers map[string]Activity `json:"workers"`
 	Merger  Activity            `json:"merger,omitzero"`
 	Windows []worker.Window     `json:"windows,omitempty"`
+	Idle    Idle                `json:"idle,omitzero"`
 	// Behind comes from git, for the commands that ask it.
 	Behind *Behind `json:"-"`
 }

@@ -120,7 +120,7 @@ func (f *feed) head() head {
 	h := head{Branch: text.Name(r.Branch), Command: r.Start.Source.Command, State: r.State, Headline: view.Headline(r),
 		Causes: f.causeCount, Now: time.Now().UnixMilli(), Usage: r.Usage, Forecast: r.Forecast, shipping: f.shipping}
 	h.Budget, _ = strconv.ParseFloat(r.Start.Settings["budget"], 64) // 0 is none
-	notes := append([]string{r.Detail, view.Waiting(r.Wait), view.Windows(r, live), view.Rungs(r), f.shipping.problem}, view.FindingsLines(r)...)
+	notes := append([]string{r.Detail, view.Waiting(r.Wait), live.Idle.Line(), view.Windows(r, live), view.Rungs(r), f.shipping.problem}, view.FindingsLines(r)...)
 	if f.abandoned {
 		notes = append(notes, "The run's process was killed or crashed. Its work is kept.")
 	}
