@@ -73,14 +73,15 @@ func closure(units []*state.Unit, edges func(*state.Unit) []*state.Unit, pass fu
 	return all
 }
 
-// Outdated returns the units of which plan cancels the work: it removes, rewords or marks them done.
+// Outdated returns the units of which plan cancels the work: it removes them, rewords them, sets them aside or marks them done.
 func Outdated(r *state.Run, plan planner.Plan) map[string]bool {
 	outdated := map[string]bool{}
 	for _, u := range slices.Concat(r.Running, r.Queue) {
 		outdated[u.ID] = true
 	}
+	aside := setAside(r, plan.Units)
 	for _, u := range plan.Units {
-		if known := r.Unit(u.ID); known != nil && u.Wording == known.TaskHash && (!u.Done || known.Redo) {
+		if known := r.Unit(u.ID); known != nil && aside[u.ID] == "" && u.Wording == known.TaskHash && (!u.Done || known.Redo) {
 			delete(outdated, u.ID)
 		}
 	}

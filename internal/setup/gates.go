@@ -73,7 +73,7 @@ func (s *Setup) findGates(ctx context.Context, run *state.Run) (err error) {
 			r.From += " on " + s.ID.Branch
 			return err
 		}
-		if !slices.ContainsFunc(s.Plan.Units, func(u planner.Unit) bool { return !u.Done && len(u.Gates) == 0 }) {
+		if !slices.ContainsFunc(s.Plan.Units, func(u planner.Unit) bool { return !u.Done && u.Aside == "" && len(u.Gates) == 0 }) {
 			r.From = "each story has its own"
 			return nil
 		}

@@ -81,9 +81,9 @@ func (s Setup) WithPlan(plan planner.Plan, r *state.Run) *Setup {
 	return &s
 }
 
-// AllDone reports whether the source marks every unit done, as in a finished PRD.
+// AllDone reports whether the source marks every unit done or sets it aside, as in a finished PRD.
 func (s *Setup) AllDone() bool {
-	return len(s.Plan.Units) > 0 && !slices.ContainsFunc(s.Plan.Units, func(u planner.Unit) bool { return !u.Done })
+	return len(s.Plan.Units) > 0 && !slices.ContainsFunc(s.Plan.Units, func(u planner.Unit) bool { return !u.Done && u.Aside == "" })
 }
 
 // Unit returns what the plan says of a unit, or nil.

@@ -150,6 +150,7 @@ type Cause string
 const (
 	CauseDropped     Cause = "dropped"     // the unit had landed until the user reset the branch
 	CauseMarkedDone  Cause = "marked_done" // its source says that it is done
+	CauseSetAside    Cause = "set_aside"   // its source says that it is not to be done
 	CauseConflict    Cause = "conflict"    // its work does not apply to the branch
 	CauseDeleted     Cause = "deleted"     // its files are gone from the run's new base
 	CauseOffends     Cause = "offends"     // it was done until the run came to a new base
