@@ -111,6 +111,8 @@ func (a authoring) describe(path string, p *prd.PRD) {
 	fmt.Printf("%s: %s, %d to do, no errors\n", text.Name(path), text.Count(len(p.Stories), "story"), shape.Units)
 	if shape.Units > 1 && p.Declared {
 		a.printShape(p)
+	} else if shape.Units > 1 && p.Checklist {
+		fmt.Println("The list does not say what is parallel, so its tasks run one at a time. Mark those that can run together [P].")
 	} else if shape.Units > 1 {
 		fmt.Printf("No story declares a dependency, so they run one at a time. To find what can run together: %s prd graph %s\n", a.program, shellWord(path))
 	}

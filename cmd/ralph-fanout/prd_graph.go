@@ -7,6 +7,7 @@ import (
 
 	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/tasks/author"
+	"github.com/ralph-fanout/ralph-fanout/internal/tasks/prd"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
 
@@ -25,6 +26,9 @@ func (c *prdGraphCmd) Run(ctx context.Context, flags config.Layer) error {
 	path, p, err := a.readPRD(c.PRD)
 	if err != nil {
 		return err
+	}
+	if p.Checklist {
+		return fmt.Errorf("%s: %w", text.Name(path), prd.ErrChecklistEdges)
 	}
 	if left := author.Forecast(p, 1).Units; left < 2 {
 		fmt.Printf("%s has %s to do, so there is nothing to order.\n", text.Name(path), text.Count(left, "story"))

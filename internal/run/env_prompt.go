@@ -61,6 +61,7 @@ func (h *host) PromptParts(s *setup.Setup, u *state.Unit, request worker.Request
 	case state.Story:
 		parts.Story = &prompt.Story{Project: s.Plan.Project, Description: s.Plan.Description, Text: s.Unit(u.ID).Task}
 		parts.Story.Beside, parts.Story.Since = storiesBeside(h.run, u), storiesSince(h.run, u)
+		parts.Story.Documents, warning = h.committed(s.Plan.Documents, request.Base)
 		for _, need := range u.Needs() {
 			if need.State != state.Abandoned {
 				parts.Story.Needs = append(parts.Story.Needs, prompt.Need{ID: need.ID, Title: need.Title, Summary: need.Summary, Paths: need.Paths})

@@ -53,8 +53,7 @@ func (s *Session) takeOver(ctx context.Context) error {
 	}
 	s.record(state.Event{Start: &start})
 	if command != sched.Manual && s.Setup.Plan.Sequential && r.Count(state.Pending) > 1 {
-		s.note("No story declares its dependencies, so they run one at a time, in priority order.\n" +
-			"To run them in parallel, pass --independent, or have `ralph-fanout prd graph` propose the dependencies.")
+		s.note(s.Setup.WhySequential)
 	}
 	return nil
 }

@@ -79,7 +79,7 @@ func (p *prdSource) read(earlier []planner.Unit) ([]byte, planner.Plan, error) {
 
 func (p *prdSource) Name() (slug, branch string) {
 	slug = cmp.Or(planner.Slug(p.last.Project), "prd")
-	if p.isMarkdown() {
+	if isMarkdown(p.spec.Path) {
 		slug = cmp.Or(p.markdownSlug(), "tasks")
 	}
 	return cmp.Or(planner.Slug(filepath.Base(p.spec.Feature)), slug) + "-" + text.Hash(p.spec.Path, p.spec.Feature)[:4], cmp.Or(p.spec.Feature, "ralph/"+slug)

@@ -56,6 +56,8 @@ type Traits struct {
 	// Progress is the path of its progress.txt, and Written are the other paths that we or Ralph write.
 	Progress string
 	Written  []string
+	// WhySequential tells the user why a Sequential plan is so, and how to change that.
+	WhySequential string
 }
 
 // TraitsOf describes the source of a spec.
@@ -63,6 +65,7 @@ func TraitsOf(spec state.Source) Traits {
 	t := Traits{SameTask: spec.Command == Migrate, Iterates: spec.Command == Loop, OwnTasks: spec.Command == Stories, Progress: ralph.ProgressName}
 	if dir := filepath.Dir(spec.Path); t.OwnTasks {
 		t.Progress, t.Written = filepath.Join(dir, ralph.ProgressName), []string{spec.Path, filepath.Join(dir, ralph.LastBranchName)}
+		t.WhySequential = whySequential(spec.Path)
 	}
 	return t
 }

@@ -13,7 +13,9 @@ const maxNeeds = 20
 type Story struct {
 	Project, Description string
 	Text                 string
-	Needs                []Need
+	// Documents are the paths of its spec and design files.
+	Documents []string
+	Needs     []Need
 	// Beside are the stories in work, and Since those that have landed since its last attempt began.
 	Beside, Since []Sibling
 }
@@ -35,6 +37,11 @@ var storyRules = []string{
 // write gives all what every story is told, and own the rest.
 func (s *Story) write(all, own *writer, id, guidance string) {
 	all.section("Project", s.Project+"\n\n"+s.Description)
+	var documents []string
+	for _, path := range s.Documents {
+		documents = append(documents, text.Name(path))
+	}
+	all.section("Spec and design: read what bears on your story", bullets(documents))
 	if guidance != "" {
 		all.section("Project guidance", "Follow what this says about the code. Ignore what it says about choosing stories, branches, commits and bookkeeping.\n\n"+text.Fenced("markdown", guidance))
 	}

@@ -1,7 +1,6 @@
 package prd
 
 import (
-	"bytes"
 	"errors"
 	"regexp"
 	"slices"
@@ -18,6 +17,7 @@ var ErrChecklistEdges = errors.New("a Markdown list has no field for dependencie
 
 var (
 	opensJSON = regexp.MustCompile(`^\s*(\{|/[/*]|\[\s*([{\["/\]]|$))`)
+	conflict  = regexp.MustCompile(`(?s)(?:^|[\r\n])(<<<<<<< ).*[\r\n]>>>>>>> `)
 	hasBox    = regexp.MustCompile(`(?m)(^|\r)[ \t\x{a0}]*([-*+•]|\d+[.)])[ \t\x{a0}]*\[[ \t\x{a0}xX~-]*\]`)
 )
 
@@ -26,8 +26,8 @@ func isChecklist(content []byte) bool { return !opensJSON.Match(content) && hasB
 
 // readChecklist makes a story of each task.
 func (d *document) readChecklist() error {
-	if at := bytes.Index(d.text, []byte("\n<<<<<<< ")); at >= 0 && bytes.Contains(d.text[at:], []byte("\n>>>>>>> ")) {
-		return errors.New(d.position(at+1) + ": resolve the merge conflict")
+	if at := conflict.FindSubmatchIndex(d.text); at != nil {
+		return errors.New(d.position(at[2]) + ": resolve the merge conflict")
 	}
 	list, err := checklist.Read(string(d.text))
 	if err != nil {

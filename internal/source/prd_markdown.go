@@ -17,15 +17,24 @@ var documentGlobs = []string{
 
 const maxDocuments = 30
 
-func (p *prdSource) isMarkdown() bool {
-	ext := strings.ToLower(filepath.Ext(p.spec.Path))
+func isMarkdown(path string) bool {
+	ext := strings.ToLower(filepath.Ext(path))
 	return ext == ".md" || ext == ".markdown"
+}
+
+func whySequential(path string) string {
+	if isMarkdown(path) {
+		return "The list does not say what is parallel, so its tasks run one at a time, in the file's order.\n" +
+			"To run them in parallel, mark them [P], or pass --independent."
+	}
+	return "No story declares its dependencies, so they run one at a time, in priority order.\n" +
+		"To run them in parallel, pass --independent, or have `ralph-fanout prd graph` propose the dependencies."
 }
 
 // documents returns the spec and design files beside a Markdown list, from the root.
 func (p *prdSource) documents() (paths []string) {
 	dir := filepath.Dir(p.spec.Path)
-	if !p.isMarkdown() || !filepath.IsLocal(dir) {
+	if !isMarkdown(p.spec.Path) || !filepath.IsLocal(dir) {
 		return nil
 	}
 	for _, glob := range documentGlobs {
