@@ -12,6 +12,7 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
+	"github.com/ralph-fanout/ralph-fanout/internal/ship"
 	"github.com/ralph-fanout/ralph-fanout/internal/ship/forge"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
@@ -22,13 +23,14 @@ import (
 
 type prCmd struct {
 	whichRun
-	Remote string `placeholder:"NAME" help:"The remote to push to (default: where git would push the branch)."`
-	Into   string `placeholder:"NAME" help:"The remote that gets the request, when you push to a fork."`
-	Base   string `placeholder:"BRANCH" help:"The branch to merge into (default: the one that the run began on)."`
-	Title  string `placeholder:"TEXT" help:"The request's title (default: from the task)."`
-	Forge  string `enum:",gh,glab" default:"" placeholder:"gh|glab" help:"The program to use (default: by the remote's host)."`
-	Draft  bool   `help:"Make the request a draft."`
-	DryRun bool   `help:"Show the request. Push and open nothing."`
+	Remote  string `placeholder:"NAME" help:"The remote to push to (default: where git would push the branch)."`
+	Into    string `placeholder:"NAME" help:"The remote that gets the request, when you push to a fork."`
+	Base    string `placeholder:"BRANCH" help:"The branch to merge into (default: the one that the run began on)."`
+	Title   string `placeholder:"TEXT" help:"The request's title (default: from the task)."`
+	Forge   string `enum:",gh,glab" default:"" placeholder:"gh|glab" help:"The program to use (default: by the remote's host)."`
+	Draft   bool   `help:"Make the request a draft."`
+	WithPRD *bool  `name:"with-prd" negatable:"" help:"Push a last commit that marks the landed stories in the branch's PRD. A later pr keeps to it."`
+	DryRun  bool   `help:"Show the request. Push and open nothing."`
 	splitFlags
 }
 
@@ -96,6 +98,10 @@ func (c *prCmd) Run(ctx context.Context, flags config.Layer) error {
 		split.Split.Remote, split.Split.Into, split.Split.Base = head.Name, into.Name, base
 		return c.runSplit(ctx, split)
 	}
+	pushed, err := c.withMarks(ctx, split)
+	if err != nil {
+		return err
+	}
 	if c.DryRun {
 		kind := "request"
 		if c.Draft {
@@ -105,7 +111,7 @@ func (c *prCmd) Run(ctx context.Context, flags config.Layer) error {
 			r.Branch, head.Name, f.Program, kind, text.Name(base), into.Name, text.Line(request.Title), request.Body)
 		return nil
 	}
-	return shipWhole(ctx, w, r, f.Client(w.Root, head.Project, into.Project, term.Warn), head.Name, request)
+	return shipWhole(ctx, split, pushed, f.Client(w.Root, head.Project, into.Project, term.Warn), head.Name, request)
 }
 
 func (c *prCmd) base(ctx context.Context, w *workspace, r *state.Run, remote string) (string, error) {
@@ -124,24 +130,22 @@ func (c *prCmd) base(ctx context.Context, w *workspace, r *state.Run, remote str
 	return base, err
 }
 
-func shipWhole(ctx context.Context, w *workspace, r *state.Run, client *forge.Client, remote string, request forge.Request) error {
-	tip, err := w.Tip(ctx, r.Branch)
-	if err != nil {
-		return err
-	}
+// shipWhole pushes tip, which is the branch's or adds the PRD's marks to that, and publishes the request.
+func shipWhole(ctx context.Context, o ship.Options, tip string, client *forge.Client, remote string, request forge.Request) error {
+	r := o.Run
 	// Asked first, so that nothing is pushed without a login or to a request that is done with.
 	found, err := client.Find(ctx, r.Branch)
 	switch {
 	case err != nil:
 		return err
-	case found.State == forge.Merged && found.Head == tip:
+	case found.State == forge.Merged && (found.Head == tip || found.Head == o.Tip):
 		fmt.Fprintf(os.Stderr, "The request is merged, and nothing has landed on %s since.\n", r.Branch)
 		fmt.Println(found.URL)
 		return nil
 	case found.State == forge.Closed:
 		term.Warn(fmt.Sprintf("%s was closed and stays so; this is a new request", found.URL))
 	}
-	pusher := forge.NewPusher(w.Repo, r.ID, remote, os.Stderr)
+	pusher := forge.NewPusher(o.Repo, r.ID, remote, os.Stderr)
 	if err := pusher.Adopt(ctx, r.Branch); err != nil {
 		return err
 	}

@@ -41,6 +41,8 @@ func (c *prCmd) options(w *workspace, r *state.Run, flags config.Layer) (ship.Op
 		return o, err
 	case s.By == "" && (c.MaxFiles != nil || c.MaxOpen != nil || c.JSON):
 		return o, errors.New("--max-files, --max-open and --json are about shards; add --split owner or --split dir")
+	case s.By != "" && c.WithPRD != nil && *c.WithPRD:
+		return o, errors.New("--with-prd is for a single request, since shards merge in any order; commit the PRD yourself once they have")
 	case s.MaxFiles < 1 || s.MaxOpen < 1:
 		return o, errors.New("--max-files and --max-open must be 1 or more")
 	}

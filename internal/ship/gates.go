@@ -35,7 +35,7 @@ func (p *splitter) openGater(ctx context.Context) (err error) {
 	var faults setup.Faults
 	p.setup, faults = setup.Resolve(ctx, p.target, p.Run, setup.Commits{Base: p.Run.Base, Head: p.Tip, Start: p.Run.Base})
 	if err := cmp.Or(faults.Base, faults.Plan, faults.Rules, faults.Prompt, faults.Gates); err != nil {
-		return fmt.Errorf("cannot tell which gates the shards must pass: %w", err)
+		return fmt.Errorf("cannot tell which gates to run: %w", err)
 	}
 	if p.sinceRun, err = p.Repo.Changes(ctx, p.Run.Base, p.base); err != nil {
 		return err

@@ -85,26 +85,37 @@ func Plan(ctx context.Context, o Options) error {
 func Publish(ctx context.Context, o Options) (stuck bool, err error) {
 	p := &splitter{Options: o, client: o.Forge.Client(o.Repo.Root, o.Head.Project, o.Into.Project, o.Warn), pusher: forge.NewPusher(o.Repo, o.Run.ID, o.Head.Name, os.Stderr),
 		found: map[*state.Shard]forge.Found{}, red: map[*state.Shard]bool{}, stuck: map[*state.Shard]bool{}}
-	if p.target, err = setup.Identify(ctx, setup.Request{Flags: o.Flags}); err != nil {
-		return false, err
-	}
-	defer p.target.Repo.Close()
-	if p.pool, err = worktree.Open(ctx, p.target.PoolOptions()); err != nil {
-		return false, err
-	}
-	defer p.pool.Close()
-	defer func() {
-		if p.local != nil {
-			p.local.Close()
-		}
-	}()
+	defer p.close()
 	// The base is fetched after the requests are read, so that it has all that we take for merged.
-	for _, step := range []func(context.Context) error{p.Repo.CheckIdentity, p.observe, p.fetch, p.assign, p.advanceAll} {
+	for _, step := range []func(context.Context) error{p.open, p.Repo.CheckIdentity, p.observe, p.fetch, p.assign, p.advanceAll} {
 		if err := step(ctx); err != nil {
 			return false, err
 		}
 	}
 	return slices.ContainsFunc(p.Split.Shards, func(s *state.Shard) bool { return p.stuck[s] || p.red[s] && !p.othersOpen(s) }), nil
+}
+
+// open finds the run's settings and its worktrees.
+func (p *splitter) open(ctx context.Context) error {
+	target, err := setup.Identify(ctx, setup.Request{Flags: p.Flags})
+	if err != nil {
+		return err
+	}
+	p.target = target
+	p.pool, err = worktree.Open(ctx, p.target.PoolOptions())
+	return err
+}
+
+func (p *splitter) close() {
+	if p.local != nil {
+		p.local.Close()
+	}
+	if p.pool != nil {
+		p.pool.Close()
+	}
+	if p.target.Repo != nil {
+		p.target.Repo.Close()
+	}
 }
 
 func (p *splitter) refs() string { return git.RefPrefix + p.Run.ID + "/shards/" }

@@ -5,12 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
+	"github.com/ralph-fanout/ralph-fanout/internal/text/placeholder"
 	"github.com/ralph-fanout/ralph-fanout/planner"
 )
 
@@ -44,6 +47,11 @@ func (o Options) openTask(spec state.Source, begins bool) (Source, error) {
 
 // findTask returns the path of the task's file, or "" for one given with -p.
 func (o Options) findTask(spec state.Source) (string, error) {
+	if spec.Path != "" {
+		if _, err := os.Stat(filepath.Join(o.Root, o.fromRoot(spec.Path))); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENAMETOOLONG) {
+			return "", noTaskFile(spec.Path)
+		}
+	}
 	if named := cmp.Or(spec.Path, o.Settings.PromptFile); named != "" || o.Settings.Prompt != "" {
 		return named, nil
 	}
@@ -73,6 +81,15 @@ func (o Options) findTask(spec state.Source) (string, error) {
 	}
 	chosen, err := o.Choose("Which task?", tasks)
 	return filepath.Join(o.Root, chosen), err
+}
+
+// noTaskFile is for an argument that names no file, and may be the task itself.
+func noTaskFile(argument string) error {
+	example := "TEXT"
+	if len(argument) <= 200 && strings.Contains(argument, " ") && text.Line(argument) == argument {
+		example = placeholder.Quote(argument)
+	}
+	return fmt.Errorf("cannot read the task: no such file as %s; check the path, or give the task itself with -p, as in `ralph-fanout loop -p %s`", text.Name(text.Head(argument, 200)), example)
 }
 
 func readTaskFile(path string) (string, error) {
