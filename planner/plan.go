@@ -27,6 +27,8 @@ type Unit struct {
 	Title string
 	// Task is the unit's text in full.
 	Task string
+	// Notes are the part of Task that people add to help it along.
+	Notes string
 	// Wording is a digest of the part of Task that says what to do, without the bookkeeping.
 	Wording  string
 	Criteria []string

@@ -32,7 +32,7 @@ func PRD(o PRDOptions) (Plan, error) {
 		Sequential: !p.Declared && !o.Independent, Units: make([]Unit, len(p.Stories))}
 	var anonymous []*Unit
 	for i, s := range p.Stories {
-		u := Unit{ID: s.ID, DependsOn: slices.Clone(s.DependsOn), Priority: s.Priority, Title: s.Title, Task: s.Text,
+		u := Unit{ID: s.ID, DependsOn: slices.Clone(s.DependsOn), Priority: s.Priority, Title: s.Title, Task: s.Text, Notes: s.Notes,
 			Wording: digest(s.Wording), Criteria: s.Criteria, Gates: s.Gates, Done: s.Done, Aside: s.Aside, Deferred: s.Deferred}
 		for _, file := range s.Files {
 			u.Files = append(u.Files, path.Clean(file))

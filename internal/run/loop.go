@@ -149,6 +149,7 @@ func (l *loop) step() *state.Stop {
 			l.stopLanding(sched.OnError(err))
 		}
 	}
+	l.reviveNoted()
 	l.obey()
 	if l.Run.Sync != nil {
 		if !l.world.Merging {

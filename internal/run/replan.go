@@ -57,6 +57,13 @@ func (l *loop) replan() bool {
 	return true
 }
 
+// reviveNoted gives the stories that have just failed another try, if their notes were edited meanwhile.
+func (l *loop) reviveNoted() {
+	for _, c := range l.changes {
+		l.move(sched.AfterNotes(c.Unit)...)
+	}
+}
+
 // cancelOutdated interrupts the work that plan cancels, and reports whether any is in flight.
 func (l *loop) cancelOutdated(plan planner.Plan) (busy bool) {
 	for id := range sched.Outdated(l.Run, plan) {

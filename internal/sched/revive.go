@@ -18,9 +18,19 @@ func Revive(r *state.Run, now state.Approach) []state.Move {
 			// A loop's edits are hours of work on a task that has only been amended.
 			fresh := u.Kind != state.Loop && (u.Approach.Task != now.Task || u.Approach.Agent != now.Agent || reworded)
 			moves = append(moves, state.Move{Unit: u.ID, To: state.Pending, Renew: true, Fresh: fresh})
+		} else {
+			moves = append(moves, AfterNotes(u)...)
 		}
 	}
 	return moves
+}
+
+// AfterNotes returns a failed story to work, from its last edits, if its notes have changed since its last attempt began.
+func AfterNotes(u *state.Unit) []state.Move {
+	if u.State != state.Failed || u.StartedNotesHash == u.NotesHash {
+		return nil
+	}
+	return []state.Move{{Unit: u.ID, To: state.Pending, Reason: "its notes were edited", Renew: true}}
 }
 
 // FollowSource brings units in line with their source, which says which are done

@@ -13,6 +13,7 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/internal/sched"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
+	"github.com/ralph-fanout/ralph-fanout/internal/text"
 	"github.com/ralph-fanout/ralph-fanout/planner"
 )
 
@@ -97,6 +98,9 @@ func (s *Setup) Specs() []state.Spec {
 	for i, u := range s.Plan.Units {
 		specs[i] = state.Spec{ID: u.ID, Kind: s.Source.Kind(u), Files: u.Files, After: u.After, Follows: follows[i], Title: u.Title, TaskHash: u.Wording, Criteria: len(u.Criteria), Rank: ranks[i]}
 		specs[i].Deleted = u.Done && specs[i].Kind == state.Files
+		if specs[i].Kind == state.Story {
+			specs[i].NotesHash = text.Hash(u.Notes)
+		}
 		if len(u.DependsOn) > 0 { // an empty list comes back from the journal as nil
 			specs[i].DependsOn = u.DependsOn
 		}

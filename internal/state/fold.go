@@ -150,6 +150,7 @@ func (r *Run) hint(h Hint, rework []string) {
 
 func (r *Run) begin(u *Unit, b Begin, counted bool) {
 	u.Attempts, u.Approach, u.StartedTaskHash = u.Spent+1, r.Start.Approach, u.TaskHash
+	u.StartedNotesHash = u.NotesHash
 	if counted {
 		r.Starts++
 	}

@@ -24,6 +24,9 @@ func (r *Run) replan(p Plan) {
 			u.renamed = nil
 		}
 		u.Spec, u.needs, u.dependents = spec, nil, nil
+		if u.StartedNotesHash == "" {
+			u.StartedNotesHash = u.NotesHash
+		}
 		r.Units[i], r.byID[u.ID], r.byRank[spec.Rank] = u, u, u
 		if u.Kind == Files && !u.Deleted {
 			for _, file := range u.Files {

@@ -39,6 +39,8 @@ type Spec struct {
 	Title   string `json:"title,omitempty"`
 	// TaskHash is a digest of the unit's own task.
 	TaskHash string `json:"wording,omitempty"`
+	// NotesHash is a digest of a story's notes, even of none. Older releases kept no such digest.
+	NotesHash string `json:"notes,omitempty"`
 	// Criteria counts its acceptance criteria.
 	Criteria int `json:"criteria,omitempty"`
 	// Deleted says that a new base has none of the Files, whose paths may now be other files'.

@@ -88,8 +88,8 @@ type Unit struct {
 	Escalated bool
 	// Approach is the run's when the unit last started.
 	Approach Approach
-	// StartedTaskHash is its TaskHash then.
-	StartedTaskHash string
+	// StartedTaskHash and StartedNotesHash are its TaskHash and NotesHash then.
+	StartedTaskHash, StartedNotesHash string
 	// Summary is what its agent last said that it did.
 	Summary string
 	// Notes are all that its agents have left for people.

@@ -32,6 +32,17 @@ func describe(fields []field, mark *field) (full, wording string) {
 	return strings.TrimSuffix(all.String(), "\n"), strings.TrimSuffix(worded.String(), "\n")
 }
 
+// notesOf is "" for notes that are absent or empty.
+func notesOf(fields []field) string {
+	var notes strings.Builder
+	for _, f := range fields {
+		if s, _ := scalar(f.value); f.folded == "notes" && len(s)+len(fieldsOf(f.value))+len(elementsOf(f.value)) > 0 {
+			outline(&notes, f.value, "")
+		}
+	}
+	return strings.TrimSpace(notes.String())
+}
+
 // inReadingOrder ignores the file's order, which formatters change.
 func inReadingOrder(fields []field) []field {
 	rank := func(f field) int {

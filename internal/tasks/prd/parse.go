@@ -150,6 +150,7 @@ func (d *document) readStory(i int, v *hujson.Value) {
 		return
 	}
 	s.Text, s.Wording = describe(fields, at.mark)
+	s.Notes = notesOf(fields)
 	if s.Wording == "" {
 		d.fail(v, `story %d says nothing to do; give it a "title", or remove it`, i+1)
 	}

@@ -20,6 +20,8 @@ type Story struct {
 	Anonymous bool
 	// Title is one line, and empty if the story has neither title nor description.
 	Title string
+	// Notes are what people have added to it, which is in Text and not in Wording.
+	Notes string
 	// Text is the story in full, for an agent's prompt: every key but the done
 	// mark. It does not depend on how the file is formatted.
 	Text string
