@@ -37,7 +37,7 @@ func (c *landCmd) Run(ctx context.Context, flags config.Layer) error {
 	case state.Queued:
 		fmt.Fprintf(os.Stderr, "%s passed its gates and waits in the queue, since the run has paused: %s\nOnce that is put right: %s\n", name, text.Clean(r.Detail), view.Command(r, "land", u.ID))
 		return exitPaused
-	case state.Pending, state.Running, state.Skipped, state.Unchanged, state.Failed, state.Blocked, state.Abandoned:
+	case state.Pending, state.Running, state.Asking, state.Skipped, state.Unchanged, state.Failed, state.Blocked, state.Abandoned:
 	}
 	fmt.Fprintf(os.Stderr, "%s did not land: %s\n", name, text.Line(u.Reason))
 	if f := u.Failure; f != nil && f.Output != "" && u.State == state.Failed {

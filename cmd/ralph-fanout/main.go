@@ -26,6 +26,7 @@ type cli struct {
 	Loop    loopCmd    `cmd:"" help:"Iterate one task until it is complete and the gates pass."`
 	Retry   retryCmd   `cmd:"" help:"Run the failed units again, or the named ones."`
 	Resume  resumeCmd  `cmd:"" help:"Carry on a paused or interrupted run."`
+	Answer  answerCmd  `cmd:"" help:"Answer the question that a unit's agent has asked."`
 	Sync    syncCmd    `cmd:"" help:"Move a run onto the tip of the branch that it began on."`
 	Stop    stopCmd    `cmd:"" help:"Pause a live run."`
 	Status  statusCmd  `cmd:"" help:"Show a live or finished run."`

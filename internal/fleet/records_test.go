@@ -11,7 +11,7 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/worker"
 )
 
-// Version 1 of the protocol, with every field set.
+// Version 2 of the protocol, with every field set.
 const (
 	agentJSON = `{"name":"n","command":"c","model":"m","args":["a"],"permissions":"p","commands":["cs"],"domains":["d"],"rules":["r"],"deny":["dn"],"no_stop_hook":true,` +
 		`"timeout":1,"idle_timeout":2,"max_turns":3,"input_price":4,"output_price":5,"overage":true}`
@@ -23,7 +23,7 @@ const (
 		`"verifier":{"agent":` + agentJSON + `,"task":"t","shared":"s","criteria":["c"]},"delay":7,"budget_usd":8,"subject":"s","drop":["d"],"notes":"n",` +
 		`"known":{"flaky":["f"],"serial":true,"failure":"s","tests":{"g":1}}}`
 	usageJSON  = `"input_tokens":1,"output_tokens":2,"cached_tokens":1,"cost_usd":3,"estimated":true,"incomplete":true,"windows":[{"agent":"a","name":"n","used":0.5,"reset_at":"2000-01-02T00:00:00Z"}]`
-	resultJSON = `{"outcome":"failed","commit":"c","left_out":["l"],"agent_done":true,"unclaimed":true,"failure":{"reason":"r","gate":"g","output":"o","denied":["d"],"headway":true,"no_edits":true},` +
+	resultJSON = `{"outcome":"failed","commit":"c","left_out":["l"],"agent_done":true,"unclaimed":true,"question":"q","failure":{"reason":"r","gate":"g","output":"o","denied":["d"],"headway":true,"no_edits":true},` +
 		`"learnings":["ls"],` + usageJSON + `,"stopped":"st","reset_at":"2000-01-03T00:00:00Z","spans":[{"stage":"gate","start":"2000-01-04T00:00:00Z"}],` +
 		`"summary":"s","flakes":[{"gate":"g","tests":["t"],"kind":"k","collides":true}],"lost_tests":[{"gate":"g","before":2,"after":1}],` +
 		`"action":"a","ticked":["t"],"gates":[{"command":"c","passed":true}]}`

@@ -91,6 +91,7 @@ func (l *loop) begin(u *state.Unit, share float64) worker.Job {
 func (l *loop) writePrompts(u *state.Unit, request *worker.Request) {
 	parts, warning := l.env.Host.PromptParts(l.Setup, u, *request, l.world.Red)
 	l.warn(warning)
+	parts.Questions = l.questions(u, request.Agent)
 	request.Prompt, request.Shared = prompt.Build(parts)
 	request.Verifier = l.Setup.Verifier(u, request.Agent, func() (string, string) { return prompt.Claim(parts) })
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/internal/tasks/ralph"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
+	"github.com/ralph-fanout/ralph-fanout/internal/text/secret"
 	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
 )
 
@@ -16,6 +17,9 @@ func (h *host) progressPath() string { return filepath.Join(h.setup.Repo.Root, h
 func (h *host) WriteProgress(changes []state.Change) error {
 	var entries []ralph.Entry
 	for _, c := range changes {
+		if c.Cause == state.CauseAnswered {
+			entries = append(entries, h.latestDecision(c.Unit))
+		}
 		if e, ok := h.entry(c.Unit); ok && c.State == c.Unit.State {
 			entries = append(entries, e)
 		}
@@ -31,11 +35,30 @@ func (h *host) RepairProgress() error {
 			entries = append(entries, e)
 		}
 	}
+	for _, d := range h.run.Decisions {
+		if d.Time.After(h.run.Settled) {
+			entries = append(entries, decisionEntry(d))
+		}
+	}
 	missing, err := ralph.Missing(h.progressPath(), entries)
 	if err != nil {
 		return err
 	}
 	return ralph.Append(h.progressPath(), missing)
+}
+
+// latestDecision is the entry for the answer that u last got.
+func (h *host) latestDecision(u *state.Unit) (e ralph.Entry) {
+	for _, d := range h.run.Decisions {
+		if d.Unit == u.ID {
+			e = decisionEntry(d)
+		}
+	}
+	return e
+}
+
+func decisionEntry(d state.Decision) ralph.Entry {
+	return ralph.Entry{Time: d.Time, Unit: d.Unit, Bullets: []string{"ANSWERED: " + d.Question, "Decision: " + secret.Mask(d.Text)}}
 }
 
 // entry is what progress.txt says of a unit in its present state, if anything.
@@ -52,6 +75,8 @@ func (h *host) entry(u *state.Unit) (ralph.Entry, bool) {
 			e.Bullets[0] += "; " + earlier
 		}
 		e.Output = finding.Brief(u.Failure.Output, 20, 2000)
+	case u.State == state.Asking:
+		e.Bullets, e.Learnings = []string{"QUESTION: " + u.Question, "Answer it: " + view.AnswerCommand(h.run, u)}, nil
 	case u.Reverted() && u.Kind != state.Files:
 		e.Bullets, e.Notes, e.Learnings = []string{u.Title, "No longer on " + h.run.Branch + ": " + u.Reason}, nil, nil
 	case u.State == state.Landed && u.Kind != state.Files:

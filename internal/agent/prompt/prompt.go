@@ -26,7 +26,8 @@ type Parts struct {
 	Loop  *Loop
 	Step  bool
 	// Hint is what the user added when they retried the unit.
-	Hint string
+	Hint      string
+	Questions Questions
 	// Comment is set when the task is done, and only the Hint is open.
 	Comment *Comment
 	// Folder is where the project is, if not at the root.
@@ -104,6 +105,7 @@ func Build(p Parts) (whole, shared string) {
 	if p.Comment == nil {
 		own.section("Guidance from the user", p.Hint)
 	}
+	p.Questions.write(&own, p.Unit)
 	gates := &own
 	if p.SameGates {
 		gates = &all
@@ -161,7 +163,7 @@ func (p Parts) splitTask() (common, rest string) {
 func Claim(p Parts) (whole, shared string) {
 	switch {
 	case p.Comment != nil:
-		return p.commentClaim(), ""
+		return p.commentClaim() + p.Questions.claim(p.Unit), ""
 	case p.Story != nil:
 		whole = p.Story.Text
 	case p.Loop != nil || p.Step:
@@ -178,7 +180,7 @@ func Claim(p Parts) (whole, shared string) {
 	if p.Hint != "" {
 		whole += "\n\nGuidance from the user:\n\n" + p.Hint
 	}
-	return whole, shared
+	return whole + p.Questions.claim(p.Unit), shared
 }
 
 func (p Parts) unit() string {
@@ -215,7 +217,7 @@ func (p Parts) rules() []string {
 	}
 	return append(rules,
 		"If you learn something that would help with the other units, put it in your answer on a line that begins with `LEARNED:`.",
-		"If you cannot "+open+", end your answer with a line that begins with `FAIL` and says why. Nobody is there to answer questions.")
+		"If you cannot "+open+", end your answer with a line that begins with `FAIL` and says why. "+p.Questions.rule())
 }
 
 // previous leaves it to the worker to say which edits are in the worktree.

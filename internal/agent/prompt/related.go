@@ -36,7 +36,7 @@ func (n Neighbour) standing() string {
 		return "migrated"
 	case state.Skipped, state.Unchanged:
 		return "needed no change"
-	case state.Running, state.Queued:
+	case state.Running, state.Asking, state.Queued:
 		return inWork
 	case state.Failed, state.Abandoned:
 		return "untouched; its migration was given up"

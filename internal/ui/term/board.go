@@ -87,6 +87,7 @@ func newBoard(r *state.Run, live view.Live, order rowOrder, left time.Duration, 
 	}
 	b.notes = slices.DeleteFunc([]note{
 		{"Wait", yellow, waitNote(r.Wait, now)},
+		{"Asks", magenta, questionNote(r)},
 		{"Queue", faint, queueNote(r, live.Merger, now)},
 		{"Idle", faint, live.Idle.Note()},
 		{"Cost", faint, costNote(r, inFlight)},
@@ -100,6 +101,18 @@ func waitNote(w state.Wait, now time.Time) string {
 		return ""
 	}
 	return clock(w.Until.Sub(now)) + " more, " + strings.TrimPrefix(view.Waiting(w), "Waiting ")
+}
+
+func questionNote(r *state.Run) string {
+	if len(r.Asking) == 0 {
+		return ""
+	}
+	oldest := r.Asking[0]
+	who := text.Name(oldest.ID)
+	if more := len(r.Asking) - 1; more > 0 {
+		who += fmt.Sprintf(" (and %d more)", more)
+	}
+	return who + ": " + text.Line(oldest.Question)
 }
 
 func queueNote(r *state.Run, merger view.Activity, now time.Time) string {

@@ -139,7 +139,7 @@ func (d *Display) describe(r *state.Run, c state.Change) string {
 		return "" // the count at the start has it
 	case c.State == state.Running && d.screen == nil:
 		label = "started"
-	case !hasEnded(c.State):
+	case !hasEnded(c.State) && c.State != state.Asking:
 		return ""
 	}
 	line := label + " " + text.Name(c.Unit.ID)
@@ -148,6 +148,8 @@ func (d *Display) describe(r *state.Run, c state.Change) string {
 	}
 	if c.State == state.Failed {
 		line += d.block(r, c.Unit)
+	} else if c.State == state.Asking {
+		line += "\n" + d.style.paint(magenta, "  └ ") + d.style.paint(faint, view.AnswerCommand(r, c.Unit))
 	}
 	return line
 }

@@ -34,7 +34,7 @@ func (s style) paint(code, text string) string {
 	return "\x1b[" + code + "m" + text + "\x1b[0m"
 }
 
-var stateColours = map[state.UnitState]string{state.Landed: green, state.Failed: red, state.Blocked: yellow, state.Running: cyan, state.Queued: cyan}
+var stateColours = map[state.UnitState]string{state.Landed: green, state.Failed: red, state.Blocked: yellow, state.Asking: magenta, state.Running: cyan, state.Queued: cyan}
 
 func (s style) state(u state.UnitState) string {
 	code, ok := stateColours[u]

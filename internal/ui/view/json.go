@@ -33,7 +33,8 @@ type Status struct {
 	Unchecked []string     `json:"unchecked"`
 	Flaky     *FlakeStatus `json:"flaky,omitempty"`
 	// LostTests are the landings since which a gate runs fewer tests.
-	LostTests []state.Loss `json:"lost_tests,omitempty"`
+	LostTests []state.Loss     `json:"lost_tests,omitempty"`
+	Decisions []DecisionStatus `json:"decisions,omitempty"`
 	// Shards are given by `status` only.
 	Shards []ShardStatus `json:"shards,omitempty"`
 	Units  []UnitStatus  `json:"units"`
@@ -69,6 +70,8 @@ type UnitStatus struct {
 	Hint  string `json:"hint,omitempty"`
 	// Notes are what its agents have left for people.
 	Notes []string `json:"notes,omitempty"`
+	// Question is that of a unit which is asking.
+	Question string `json:"question,omitempty"`
 	// Merged says that the branch which the run follows has taken its work.
 	Merged bool `json:"merged,omitempty"`
 	// Landing is the commit of a unit that has work on the branch although it is not landed, as while its Hint is an open Comment.
@@ -109,6 +112,7 @@ func NewStatus(r *state.Run, live Live) Status {
 	s.Unchecked, s.Findings = append([]string{}, r.Unchecked()...), Findings(r)
 	s.Behind, s.Idle = live.Behind, live.Idle
 	s.Flaky, s.LostTests = newFlakeStatus(r), r.Losses()
+	s.Decisions = Decisions(r)
 	if r.State == state.Paused {
 		s.PauseReason = new(r.Reason)
 	}
@@ -125,6 +129,9 @@ func NewStatus(r *state.Run, live Live) Status {
 			s.Units[i].Landing = u.Landing
 		}
 		s.Units[i].Findings, s.Units[i].Merged = unitFindings(r, u), u.Merged && u.State == state.Landed
+		if u.State == state.Asking {
+			s.Units[i].Question = u.Question
+		}
 		for _, a := range u.History {
 			if usage != (worker.Usage{}) {
 				s.Units[i].History = append(s.Units[i].History, AttemptStatus{a.Number, a.Rung, a.Outcome, a.CostUSD, tokensOf(a.Usage)})

@@ -62,7 +62,7 @@ func JUnit(r *state.Run, o ReportOptions) ([]byte, error) {
 				c.Failure.Output = scrub(u.Failure.Output)
 			}
 			suite.Failures++
-		case state.Pending, state.Running, state.Queued, state.Skipped, state.Unchanged, state.Blocked, state.Abandoned:
+		case state.Pending, state.Running, state.Asking, state.Queued, state.Skipped, state.Unchanged, state.Blocked, state.Abandoned:
 			if c.Skipped = (&junitMessage{Message: string(u.State)}); u.Reason != "" {
 				c.Skipped.Message += ": " + scrub(u.Reason)
 			}

@@ -28,6 +28,9 @@ func NextSteps(r *state.Run) []Step {
 	if r.Sync != nil && r.State != state.Active {
 		steps = append(steps, Step{"The branch has not moved, since its sync is not over. To give that up", Command(r, "sync") + fmt.Sprintf(" --onto %.10s", r.Sync.OldBase)})
 	}
+	if len(r.Asking) > 0 {
+		steps = append(steps, Step{"Answer a question", AnswerCommand(r, r.Asking[0])})
+	}
 	resume := Command(r, "resume")
 	switch {
 	case r.State == state.Active:
@@ -41,6 +44,8 @@ func NextSteps(r *state.Run) []Step {
 		steps = append(steps, Step{"Make the gate pass on " + r.Sync.Name + ", or mend your own commits on the branch; then", Command(r, "sync")})
 	case r.Sync != nil && r.Reason == state.PauseSync:
 		steps = append(steps, Step{"Once that is put right", Command(r, "sync")})
+	case len(r.Asking) > 0 && (r.Reason == state.PauseQuestion || r.Reason == state.PauseBreaker):
+		steps = append(steps, Step{"Then carry on", resume}, Step{"Or let the agents decide, and leave notes", resume + " --no-questions"})
 	case r.Reason == state.PauseSquashed:
 		steps = append(steps, Step{"Count those units as landed, and carry on", resume})
 	case r.Reason == state.PauseBaseline:

@@ -97,6 +97,7 @@ func Report(r *state.Run, o ReportOptions) string {
 	if r.Start.Task != "" {
 		md.add("\n## Task\n\n%s", md.block(r.Start.Task))
 	}
+	md.questions(r)
 	md.gates(r)
 	md.shards(o.Shards)
 	for i, c := range Causes(r) {

@@ -66,7 +66,7 @@ func Counts(r *state.Run) string {
 
 // Ended counts the units that need no more work in this run.
 func Ended(r *state.Run) int {
-	return len(r.Units) - r.Count(state.Pending, state.Running, state.Queued)
+	return len(r.Units) - r.Count(state.Pending, state.Running, state.Asking, state.Queued)
 }
 
 // AllUnchanged reports whether agents ran and none of them changed anything.

@@ -60,6 +60,9 @@ func newDetail(r *state.Run, u *state.Unit) *detail {
 	if u.State == state.Failed {
 		d.Steps = []step{{"Retry", view.Command(r, "retry", u.ID)}, {"Fix by hand", view.Command(r, "open", u.ID)}}
 	}
+	if u.State == state.Asking {
+		d.Steps = []step{{"Answer", view.AnswerCommand(r, u)}}
+	}
 	for _, a := range u.History {
 		d.Attempts = append(d.Attempts, attempt{Number: a.Number, Rung: text.Line(a.Rung), Reason: text.Line(a.Reason), key: a.Key})
 	}

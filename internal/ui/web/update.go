@@ -121,6 +121,7 @@ func (f *feed) head() head {
 		Causes: f.causeCount, Now: time.Now().UnixMilli(), Usage: r.Usage, Forecast: r.Forecast, shipping: f.shipping}
 	h.Budget, _ = strconv.ParseFloat(r.Start.Settings["budget"], 64) // 0 is none
 	notes := append([]string{r.Detail, view.Waiting(r.Wait), live.Idle.Line(), view.Windows(r, live), view.Rungs(r), f.shipping.problem}, view.FindingsLines(r)...)
+	notes = append(notes, view.OpenQuestions(r)...)
 	if f.abandoned {
 		notes = append(notes, "The run's process was killed or crashed. Its work is kept.")
 	}
@@ -134,7 +135,7 @@ func (f *feed) head() head {
 	}
 	for _, s := range view.NextSteps(r) {
 		// The page shows failures itself.
-		if r.State != state.Active && !strings.HasPrefix(s.Command, view.Command(r, "logs")) {
+		if r.State != state.Active && !strings.HasPrefix(s.Command, view.Command(r, "logs")) || strings.HasPrefix(s.Command, view.Command(r, "answer")) {
 			h.Steps = append(h.Steps, step(s))
 		}
 	}

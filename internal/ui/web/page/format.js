@@ -2,7 +2,7 @@
 
 /** Each state's sign, so that none is told by colour alone. In the order of summaries.
  * @type {Record<State, string>} */
-export const signs = { landed: "✓", skipped: "»", unchanged: "=", abandoned: "–", failed: "×", blocked: "!", queued: "↑", running: "•", pending: "·" };
+export const signs = { landed: "✓", skipped: "»", unchanged: "=", abandoned: "–", failed: "×", blocked: "!", asking: "?", queued: "↑", running: "•", pending: "·" };
 export const states = /** @type {State[]} */ (Object.keys(signs));
 
 /** @param {number} n */

@@ -7,7 +7,7 @@ const rowHeight = 26; // as in the style sheet
 const list = $("list");
 
 /** What needs attention comes first. @type {State[]} */
-const urgency = ["running", "queued", "failed", "blocked", "landed", "unchanged", "abandoned", "skipped", "pending"];
+const urgency = ["asking", "running", "queued", "failed", "blocked", "landed", "unchanged", "abandoned", "skipped", "pending"];
 
 /** Each column's sort key, smallest first. @type {Record<string, (unit: Unit) => number>} */
 const columns = {

@@ -11,7 +11,7 @@ function figures() {
   const first = sum(run.units, (u) => Number(u.state === "landed" && !u.history?.some((a) => a.label === "failed")));
   const tokens = (usage.input_tokens ?? 0) + (usage.output_tokens ?? 0);
   const list = [
-    ["Ended", number(total - countOf("pending", "running", "queued")), `of ${count(total, "unit")}`],
+    ["Ended", number(total - countOf("pending", "running", "asking", "queued")), `of ${count(total, "unit")}`],
     ["Landed", number(landed), landed ? `${Math.floor((100 * first) / landed)}% at the first attempt` : ""],
     ["Failed", number(countOf("failed")), countOf("blocked") ? `blocking ${number(countOf("blocked"))}` : run.head.causes ? count(run.head.causes, "cause") : ""],
     ["Time", duration(work().axis.busy), left ? `about ${duration(left)} to go` : count(sum(run.units, (u) => u.history?.length), "attempt")],

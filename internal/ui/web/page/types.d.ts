@@ -1,6 +1,6 @@
 // What the server sends: update.go, detail.go and file.go. Times are Unix milliseconds.
 
-type State = "landed" | "skipped" | "unchanged" | "abandoned" | "failed" | "blocked" | "queued" | "running" | "pending";
+type State = "landed" | "skipped" | "unchanged" | "abandoned" | "failed" | "blocked" | "asking" | "queued" | "running" | "pending";
 
 interface Boot { update: Update; saved: { details: Record<number, Detail | undefined>; leftOut: string } | null }
 interface Update { rev: number; whole: boolean; head: Head; units: Unit[]; jobs: Bar[]; causes: Cause[] | null }
