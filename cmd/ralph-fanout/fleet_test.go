@@ -35,6 +35,7 @@ func TestFleet(t *testing.T) {
 		{"KilledCoordinator", 4, fleetKilledCoordinator},
 		{"CarriedOnLocally", 1, fleetCarriedOnLocally},
 		{"StopNow", 1, fleetStopNow},
+		{"Question", 2, fleetQuestion},
 		{"ChecksTheGates", 2, fleetChecksTheGates},
 		{"Drain", 2, fleetDrain},
 		{"WaitsForItsOwnWorker", 2, fleetWaits},
@@ -201,6 +202,32 @@ echo half >> "$RALPH_FILE"; echo $$ > "$WORK/calls"; exec sleep 300`)
 	l.prints("git show out:src/f1.txt", "old\nhalf\nnew")
 	if s := l.status(); s.CostUSD == nil || s.Units[0].Attempts != 1 {
 		t.Errorf("the cost is %v, after %d attempts", s.CostUSD, s.Units[0].Attempts)
+	}
+}
+
+// One question is asked while the coordinator is dead. Its answer is live, and the other's is recorded for resume.
+func fleetQuestion(t *testing.T, l *fleetLab) {
+	l.giveModel("a", `echo call >> "$WORK/calls"
+if grep -A1 'Asked for your unit' | grep -q 'Answer: new'; then echo new >> "$RALPH_FILE"; exit; fi
+until [ -e "$WORK/go-${RALPH_FILE##*/}" ] || [ ! -d "$WORK" ]; do sleep 0.2; done
+echo half >> "$RALPH_FILE"; echo "QUESTION: What next in $RALPH_UNIT?"`)
+	a := l.worker("a", "-j", "2")
+	run := l.migrate("--agent", "claude", "-p", "Change {file}.", "--attempts", "1")
+	l.awaitCalls(2)
+	run.kill()
+	l.write("go-f1.txt", "")
+	a.says("src/f1.txt: asked")
+	run = l.ralph("resume")
+	run.says("asking src/f1.txt: What next in src/f1.txt?")
+	l.ralph("answer", "src/f1.txt", "new").exits(0)
+	run.says("landed src/f1.txt")
+	l.write("go-f2.txt", "")
+	run.exits(3, "Paused (question)")
+	l.ralph("answer", "src/f2.txt", "new").exits(0)
+	l.ralph("resume").exits(0)
+	l.prints("git show out:src/f1.txt out:src/f2.txt", "old\nhalf\nnew\nold\nhalf\nnew")
+	if l.calls() != 4 {
+		t.Errorf("%d agents ran, want 4", l.calls())
 	}
 }
 

@@ -159,6 +159,7 @@ func TestHook(t *testing.T) {
 	f.sh("mkdir env; echo > env/x; echo > prd.json", 0)
 	f.hook("nothing to do", 0)
 	f.sh("echo > b", 0)
+	f.hook(`Half is done.\nQUESTION: Which one?`, 0)
 	f.hook(`I tried.\n**FAIL: no way**\n`, 0)
 	f.ran(0)
 	f.hook(`FAIL was printed.\nFixed.`, 2, "1\n2\n", "100000\nFAILED: gate `echo", "exited 2", f.Command())
