@@ -3,12 +3,15 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/manage"
 	"github.com/ralph-fanout/ralph-fanout/internal/run"
 	"github.com/ralph-fanout/ralph-fanout/internal/sched"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
+	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
 )
 
 type retryCmd struct {
@@ -44,5 +47,14 @@ func (c *retryCmd) Run(ctx context.Context, flags config.Layer) error {
 	}
 	// As a setting it would be migrate's --limit, which cuts the plan and is kept.
 	delete(flags.Values, "limit")
+	if !c.DryRun {
+		r, taken, err := manage.RetryLive(ctx, manageOptions(flags), c.Units, o)
+		if err == nil && r != nil && len(taken) > 0 {
+			fmt.Printf("The live run is retrying %s. To follow it: %s\n", text.List(taken), view.Command(r, "status"))
+		}
+		if err != nil || r != nil {
+			return err
+		}
+	}
 	return c.drive(ctx, run.Options{Command: sched.Retry, Units: c.Units, Retry: o, Request: setup.Request{Flags: flags}})
 }

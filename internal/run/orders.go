@@ -30,6 +30,9 @@ func (l *loop) obey() {
 	}
 	l.recallReverted()
 	l.orders = slices.DeleteFunc(l.orders, func(o state.Order) bool {
+		if o.Retry != nil {
+			return l.retryLive(*o.Retry)
+		}
 		if o.Revert != nil {
 			return l.startRevert(o.Revert)
 		}

@@ -43,14 +43,16 @@ func (s *Session) retry(ctx context.Context, start state.Start) (_ state.Start, 
 		chosen, files, err = s.toComment(ctx, *request.Hint)
 		doing = "Applying the comment to %s."
 	default:
-		chosen, err = s.toRetry()
+		var note string
+		chosen, note, err = o.Choose(r, s.options.Units, s.Setup.Repo.Prefix)
+		s.note(note)
 		doing = "Retrying %s."
+	}
+	if err == nil {
+		err = o.CheckHint(r, chosen)
 	}
 	if err != nil {
 		return start, err
-	}
-	if i := slices.IndexFunc(chosen, func(u *state.Unit) bool { return u.Commenting }); i >= 0 && request.Hint != nil && *request.Hint == "" {
-		return start, fmt.Errorf("the hint of %s is its open comment; give another, or give it up with `%s`", text.Name(chosen[i].ID), view.Command(r, "skip", chosen[i].ID))
 	}
 	plan := sched.PlanRetry(r, s.policy(), start, request, chosen)
 	if o.Landed {
@@ -70,21 +72,50 @@ func (s *Session) retry(ctx context.Context, start state.Start) (_ state.Start, 
 	return plan.Start, nil
 }
 
-// toRetry returns the units that the command line picks, each once.
-func (s *Session) toRetry() ([]*state.Unit, error) {
-	r, o := s.Run, s.options.Retry
-	chosen := r.In(state.Failed)
-	if len(s.options.Units) > 0 {
+// retryLive carries out an order, and reports false while the work that it replaces is still being cancelled.
+func (l *loop) retryLive(o state.RetryOrder) bool {
+	if l.world.Stop != nil || l.world.StopAfter != nil {
+		l.record(state.Event{Refusal: &state.Refusal{Key: o.Key, Reason: fmt.Sprintf("the run on %s is about to end, and starts nothing more; repeat this command once `%s` shows that it has",
+			l.Run.Branch, view.Command(l.Run, "status"))}})
+		return true
+	}
+	units, busy := sched.ToRetry(l.Run, o), false
+	for _, u := range units {
+		busy = !l.recall(u) || busy
+	}
+	if busy {
+		l.world.Replanning = true // or the first to end would start again while the others do
+		return false
+	}
+	events, hasCanaries := sched.RetryLive(l.Run, o)
+	l.record(events...)
+	l.noCanaries = l.noCanaries && !hasCanaries
+	l.note(fmt.Sprintf("Retrying %s.", text.List(state.IDs(units))))
+	return true
+}
+
+// CheckHint refuses to remove a hint that is an open comment.
+func (o RetryOptions) CheckHint(r *state.Run, chosen []*state.Unit) error {
+	if i := slices.IndexFunc(chosen, func(u *state.Unit) bool { return u.Commenting }); i >= 0 && o.Hint != nil && strings.TrimSpace(*o.Hint) == "" {
+		return fmt.Errorf("the hint of %s is its open comment; give another, or give it up with `%s`", text.Name(chosen[i].ID), view.Command(r, "skip", chosen[i].ID))
+	}
+	return nil
+}
+
+// Choose returns the units that o and the names typed in dir pick, each once, and perhaps a note for the user.
+func (o RetryOptions) Choose(r *state.Run, names []string, dir string) (chosen []*state.Unit, note string, err error) {
+	chosen = r.In(state.Failed)
+	if len(names) > 0 {
 		named := map[*state.Unit]bool{}
-		for _, name := range s.options.Units {
-			units, err := r.Choose([]string{name}, s.Setup.Repo.Prefix)
+		for _, name := range names {
+			units, err := r.Choose([]string{name}, dir)
 			if err != nil {
-				return nil, err
+				return nil, "", err
 			}
 			// A glob that redid landed units would pay for them twice.
-			units = slices.DeleteFunc(units, func(u *state.Unit) bool { return u.State != state.Failed && !u.Called(name, s.Setup.Repo.Prefix) })
+			units = slices.DeleteFunc(units, func(u *state.Unit) bool { return u.State != state.Failed && !u.Called(name, dir) })
 			if len(units) == 0 {
-				return nil, fmt.Errorf("no failed unit matches %s; to run another unit again, give its exact id", text.Name(name))
+				return nil, "", fmt.Errorf("no failed unit matches %s; to run another unit again, give its exact id", text.Name(name))
 			}
 			for _, u := range units {
 				named[u] = true
@@ -93,22 +124,22 @@ func (s *Session) toRetry() ([]*state.Unit, error) {
 		chosen = slices.DeleteFunc(slices.Clone(r.Units), func(u *state.Unit) bool { return !named[u] })
 	}
 	if o.Cause > 0 && r.Count(state.Failed) == 0 {
-		return nil, ErrNothingToRetry
+		return nil, "", ErrNothingToRetry
 	}
 	if o.Cause > 0 {
 		causes := view.Causes(r)
 		list := view.Command(r, "status") + " --failed"
 		if o.Cause > len(causes) {
-			return nil, fmt.Errorf("there is no cause %d: the failures have %s, which `%s` lists", o.Cause, text.Count(len(causes), "cause"), list)
+			return nil, "", fmt.Errorf("there is no cause %d: the failures have %s, which `%s` lists", o.Cause, text.Count(len(causes), "cause"), list)
 		}
 		numbers := view.CauseNumbers(causes)
 		if chosen = slices.DeleteFunc(chosen, func(u *state.Unit) bool { return numbers[u] != o.Cause }); len(chosen) == 0 {
-			return nil, fmt.Errorf("none of the named units has cause %d; `%s` lists the causes", o.Cause, list)
+			return nil, "", fmt.Errorf("none of the named units has cause %d; `%s` lists the causes", o.Cause, list)
 		}
-		s.Notes = append(s.Notes, fmt.Sprintf("Cause %d is %s", o.Cause, causes[o.Cause-1].Title()))
+		note = fmt.Sprintf("Cause %d is %s", o.Cause, causes[o.Cause-1].Title())
 	}
 	if o.Limit > 0 {
 		chosen = chosen[:min(o.Limit, len(chosen))]
 	}
-	return chosen, nil
+	return chosen, note, nil
 }

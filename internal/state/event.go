@@ -39,6 +39,7 @@ type Event struct {
 
 	// Refusal answers an order that changed nothing.
 	Refusal *Refusal `json:"refusal,omitempty"`
+	Retried *Retried `json:"retried,omitempty"`
 
 	// The branch, its gates and the checkout.
 

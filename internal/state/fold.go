@@ -70,6 +70,9 @@ func (r *Run) Apply(e Event) []Change {
 			u.Commenting = u.Commenting && u.Landing != ""
 		}
 	}
+	if e.Retried != nil {
+		r.retried(*e.Retried)
+	}
 	if e.Refusal != nil {
 		r.Refusals[e.Refusal.Key] = e.Refusal.Reason
 	}

@@ -19,10 +19,11 @@ type Order struct {
 	Stop bool `json:"stop,omitempty"`
 	Now  bool `json:"now,omitempty"`
 	// Skip are units to give up.
-	Skip    []string  `json:"skip,omitempty"`
-	Land    *HandWork `json:"land,omitempty"`
-	Revert  *Revert   `json:"revert,omitempty"`
-	Answers []Answer  `json:"answers,omitempty"`
+	Skip    []string    `json:"skip,omitempty"`
+	Land    *HandWork   `json:"land,omitempty"`
+	Revert  *Revert     `json:"revert,omitempty"`
+	Retry   *RetryOrder `json:"retry,omitempty"`
+	Answers []Answer    `json:"answers,omitempty"`
 }
 
 // HandWork is the user's own work on a unit.

@@ -9,7 +9,7 @@ type Revert struct {
 	Units []string `json:"units"`
 }
 
-// A Refusal is why a Revert changed nothing.
+// A Refusal is why an order changed nothing.
 type Refusal struct {
 	Key    string `json:"key"`
 	Reason string `json:"reason"`

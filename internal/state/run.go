@@ -98,6 +98,8 @@ type Run struct {
 
 	// Refusals are the reasons why orders changed nothing, by their keys.
 	Refusals map[string]string
+	// Retries are the keys of the orders that were Retried.
+	Retries []string
 
 	// Indexes.
 
