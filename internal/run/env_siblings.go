@@ -9,7 +9,7 @@ import (
 
 // storiesBeside are those that have begun and not landed, so that u's worktree lacks their work.
 func storiesBeside(r *state.Run, u *state.Unit) (stories []prompt.Sibling) {
-	for _, other := range slices.Concat(r.Running, r.Queue, r.Resuming) {
+	for _, other := range slices.Concat(r.Running, r.Queue, r.Resuming, r.Asking) {
 		if other != u {
 			stories = append(stories, prompt.Sibling{ID: other.ID, Title: other.Title, Paths: other.Paths})
 		}

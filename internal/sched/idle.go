@@ -46,7 +46,7 @@ func whyNoneStart(r *state.Run, p Policy, w World) (reason, detail string) {
 	case r.NewProject && r.Count(state.Landed) == 0:
 		return "serial", "a new project's first story runs alone"
 	case p.Serial:
-		return "serial", "one story runs at a time, since the list declares no dependencies (--independent) or the project has no gates yet"
+		return "serial", "one story runs at a time, while the list does not say what is parallel (--independent) or the project has no gates"
 	}
 	return "", ""
 }
@@ -65,6 +65,8 @@ func whyNotNext(r *state.Run, p Policy, w World) (reason, detail string) {
 		case holder != nil:
 			return "reservation", fmt.Sprintf("%s waits for %s, which has reserved %s after a conflict", text.Name(u.ID), text.Name(holder.ID), text.List(holder.Reserved))
 		case !ready:
+		case trial && places <= 0 && len(r.Asking) > 0:
+			return "canaries", fmt.Sprintf("the canaries go first, and %s must be answered", text.List(state.IDs(r.Asking)))
 		case trial && places <= 0:
 			return "canaries", fmt.Sprintf("the canaries go first, and %d of %d have landed (--canary)", r.Canary.Landed, p.Canary)
 		case overlaps(u, r.Running, r.Queue) || awaitsLanding(r, p, u):
@@ -73,10 +75,18 @@ func whyNotNext(r *state.Run, p Policy, w World) (reason, detail string) {
 			return "dependencies", "kept for a unit that can start once the queue has landed"
 		}
 	}
-	if needed := slices.DeleteFunc(slices.Concat(r.Running, r.Queue), func(u *state.Unit) bool { return len(u.Dependents()) == 0 }); len(needed) > 0 {
-		return "dependencies", "the other units wait for " + text.List(state.IDs(needed))
+	if asking := neededOf(r.Asking); asking != "" {
+		return "question", "other units wait until you answer " + asking
+	}
+	if inWork := neededOf(r.Running, r.Queue); inWork != "" {
+		return "dependencies", "the other units wait for " + inWork
 	}
 	return "dependencies", "the other units wait for those that come before them"
+}
+
+// neededOf lists those of the units that others depend on.
+func neededOf(units ...[]*state.Unit) string {
+	return text.List(state.IDs(slices.DeleteFunc(slices.Concat(units...), func(u *state.Unit) bool { return len(u.Dependents()) == 0 })))
 }
 
 // holderAhead returns the oldest unit whose reservation keeps u, or a queued unit that u needs, waiting.

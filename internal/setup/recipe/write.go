@@ -21,6 +21,8 @@ type Options struct {
 	Name string
 	// Language is for translate-docs.
 	Language string
+	// HasPRD says that the project has a task list. A blank start then needs no prompt.
+	HasPRD bool
 }
 
 // A Result says what Write did, and what it found.
@@ -64,8 +66,18 @@ func Write(o Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	stories, err := r.render("run.toml", p)
+	if err != nil {
+		return Result{}, err
+	}
+	if stories != "" {
+		table += "\n" + stories
+	}
 
 	result := Result{Pattern: strings.TrimPrefix(p.Pattern(), o.Dir), Blank: o.Name == "" && !p.Exists(files[0].name)}
+	if result.Blank && o.HasPRD {
+		files, result.Blank = nil, false
+	}
 	if old, _ := p.read(config.FileName); o.Name != "" && p.Exists(config.FileName) && !strings.Contains(string(old), table) {
 		result.Table = table
 	}
