@@ -65,8 +65,8 @@ func whyNotNext(r *state.Run, p Policy, w World) (reason, detail string) {
 		case holder != nil:
 			return "reservation", fmt.Sprintf("%s waits for %s, which has reserved %s after a conflict", text.Name(u.ID), text.Name(holder.ID), text.List(holder.Reserved))
 		case !ready:
-		case trial && places <= 0 && len(r.Asking) > 0:
-			return "canaries", fmt.Sprintf("the canaries go first, and %s must be answered", text.List(state.IDs(r.Asking)))
+		case trial && places <= 0 && asking(r) > r.Canary.Landed:
+			return "canaries", fmt.Sprintf("the canaries go first, and their places are held until you answer %s", text.List(state.IDs(r.Asking)))
 		case trial && places <= 0:
 			return "canaries", fmt.Sprintf("the canaries go first, and %d of %d have landed (--canary)", r.Canary.Landed, p.Canary)
 		case overlaps(u, r.Running, r.Queue) || awaitsLanding(r, p, u):
