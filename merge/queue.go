@@ -31,6 +31,9 @@ type Candidate struct {
 	Blamed *Failure
 	// Gates must pass on the merged result.
 	Gates []Gate
+	// KeepBoth lets it land where it and the branch only insert at the same place, with the branch's
+	// lines first, unless both define one name. It needs Gates; if they fail on the result, that is a Conflict.
+	KeepBoth bool
 }
 
 // A Gate is a check of a commit. The queue never runs one itself.
@@ -113,12 +116,18 @@ type Batch struct {
 }
 
 // A Landing is a unit and its commit on the branch.
-type Landing struct{ Unit, Commit string }
+type Landing struct {
+	Unit, Commit string
+	// KeptBoth says that it conflicted, and that both sides' insertions were kept. Only OnLanded is told.
+	KeptBoth bool
+}
 
 // A Conflict is a unit that git cannot merge with the branch.
 type Conflict struct {
 	Unit  string
 	Paths []string
+	// Failure, if set, is how the gates failed with both sides' insertions kept.
+	Failure *Failure
 }
 
 // A Round is what became of the candidates that did not land. Any that it does

@@ -145,6 +145,24 @@ func TestConflictsAreJudgedAgainstWhatLanded(t *testing.T) {
 	f.land(f.batch(second, third), Round{Conflicts: []Conflict{{Unit: "third", Paths: []string{"shared"}}}}, "second")
 }
 
+func TestInsertionsAtOnePlaceNeedGatesThatPass(t *testing.T) {
+	f := open(t, Options{})
+	appends := func(name string, edits files) Candidate {
+		edits["shared"] = "1\n" + name + "\n"
+		c := f.unit(name, edits)
+		c.KeepBoth = true
+		return c
+	}
+	ungated, command := appends("ungated", files{}), appends("command", files{})
+	ungated.Gates, command.KeepBoth = nil, false
+	shared := []string{"shared"}
+	f.land(f.batch(appends("a", files{}), appends("b", files{}), ungated, command, appends("clash", files{"broken": "x"})),
+		Round{Conflicts: []Conflict{{Unit: "clash", Paths: shared, Failure: red}, {Unit: "ungated", Paths: shared}, {Unit: "command", Paths: shared}}}, "a b")
+	if got := f.repo.Git("show", "feature:shared"); got != "1\na\nb" || f.told[0].KeptBoth || !f.told[1].KeptBoth {
+		t.Errorf("the file holds %q after %+v", got, f.told)
+	}
+}
+
 func TestFilesThatBothSidesChanged(t *testing.T) {
 	var f *fixture
 	f = open(t, Options{Union: []string{"notes"}, Generated: []string{"generated=make"}, Regenerate: func(_ context.Context, s Stale) (string, *Failure, error) {

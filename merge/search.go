@@ -30,7 +30,12 @@ func (q *Queue) search(ctx context.Context, b Batch, stack stack) (round Round, 
 		case bisect.Finish, bisect.BlameTip:
 			return round, s.Landed, nil
 		case bisect.BlameUnit:
-			round.Culprit, round.Before = stack.layers[step.Height-1].Unit, gates
+			if l := stack.layers[step.Height-1]; len(l.keptBoth) > 0 {
+				// The unit passed as it wrote its work; the merge was our guess.
+				round.Conflicts, round.Failure = []Conflict{{Unit: l.Unit, Paths: l.keptBoth, Failure: round.Failure}}, nil
+			} else {
+				round.Culprit, round.Before = l.Unit, gates
+			}
 			return round, s.Landed, nil
 		case bisect.Verify, bisect.CheckTip:
 			failure, err := q.options.Verify(ctx, stack.commit(step.Height), gates)
@@ -53,7 +58,7 @@ func (q *Queue) moveBranch(ctx context.Context, b Batch, s stack, from, to int) 
 		err = q.repo.MoveBranch(ctx, git.Move{Branch: q.options.Branch, From: s.commit(from), To: s.commit(to), Hold: q.options.Lock})
 	}
 	if err == nil && b.OnLanded != nil {
-		b.OnLanded(convert(s.layers[from:to], func(l layer) Landing { return Landing{Unit: l.Unit, Commit: l.stacked} }))
+		b.OnLanded(convert(s.layers[from:to], func(l layer) Landing { return Landing{Unit: l.Unit, Commit: l.stacked, KeptBoth: len(l.keptBoth) > 0} }))
 	}
 	return err
 }

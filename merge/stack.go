@@ -15,7 +15,7 @@ type stack struct {
 }
 
 type layer struct {
-	Candidate
+	placement
 	stacked string
 }
 
@@ -43,7 +43,7 @@ func (q *Queue) stack(ctx context.Context, tip string, candidates []Candidate) (
 		if err != nil {
 			return s, nil, err
 		}
-		s.layers = append(s.layers, layer{Candidate: c, stacked: commit})
+		s.layers = append(s.layers, layer{placement: placed, stacked: commit})
 	}
 	return s, aside, nil
 }

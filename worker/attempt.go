@@ -40,6 +40,8 @@ type attempt struct {
 	changes []git.Change
 	// conflicts are the files in which git could not merge the earlier edits, now or in an earlier attempt.
 	conflicts []string
+	// conflictsWith names the work on the other side of them.
+	conflictsWith []string
 	// priorDropped says that the earlier edits conflict, and the agent is none that could resolve that.
 	priorDropped bool
 	// stale are the lockfiles still to be regenerated, and lost those whose earlier change the agent must repeat.

@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/gate/guard"
+	"github.com/ralph-fanout/ralph-fanout/internal/git/conflict"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
 
@@ -22,6 +24,10 @@ func (a *attempt) applyPrior(ctx context.Context) error {
 	case !r.Agent.IsModel():
 		a.priorDropped = true
 		return nil
+	default:
+		if rebased.Tree, a.conflictsWith, err = conflict.Label(ctx, a.repo, rebased.Rebased, r.Unit, r.Prior, r.Base); err != nil {
+			return err
+		}
 	}
 	if err := a.setWork(ctx, rebased.Tree); err != nil {
 		return err
@@ -76,6 +82,9 @@ func (a *attempt) earlierEdits() string {
 		for _, name := range a.conflicts {
 			s += fmt.Sprintf("- %s\n", text.Name(name))
 		}
+	}
+	if len(a.conflictsWith) > 0 {
+		s += "\nThe other side is this work, which must go on working:\n\n- " + strings.Join(a.conflictsWith, "\n- ") + "\n"
 	}
 	return s + a.lockfileNotes()
 }

@@ -54,11 +54,11 @@ var scenarios = []scenario{{
  {"id": "D", "title": "d", "passes": false, "dependsOn": []},
  {"id": "E", "title": "e", "passes": false, "dependsOn": []},
  {"id": "F", "title": "f", "passes": false, "dependsOn": ["E"]}]}
--- repo/src/index --
+-- repo/src/.keep --
 -- model.sh --
 u=$RALPH_UNIT
 log() { echo "$1 $u" >> "$WORK/log"; }
-if grep -q '^<<<<<<<' src/index; then
+if grep -qs '^<<<<<<<' src/index; then
 	log resolve
 	grep '^[CD]$' src/index > "$WORK/index.$$" && mv "$WORK/index.$$" src/index
 fi
@@ -68,7 +68,7 @@ log start
 tokens 1 1
 sleep 0.03 # for a kill to fall into
 [ -s src/$u.2 ] || echo two > src/$u.2
-case $u in C|D) grep -q $u src/index || echo $u >> src/index; esac
+case $u in C|D) grep -qs $u src/index || echo $u >> src/index; esac
 -- gate --
 [ "$1" != E ] && [ -s "src/$1.2" ] && echo "pass $1" >> "$WORK/log"
 `,

@@ -17,6 +17,10 @@ type Rebased struct {
 	Conflicts []string
 	// Overlap says that both sides changed some path.
 	Overlap bool
+	// Ours is set if git found conflicts. It is a commit with the files of onto, whose id is on their markers.
+	Ours string
+	// dir is where git merged.
+	dir string
 }
 
 // Rebase applies what commit changed, against its own parent, to onto. It
@@ -68,17 +72,31 @@ func (r *Repo) RebaseUniting(ctx context.Context, commit, onto string, where fun
 		return Rebased{}, err
 	}
 	defer os.Remove(attributes)
-	c := command{dir: dir, options: options("core.attributesFile="+attributes, "merge.renames=true", "merge.renameLimit=7000", "merge.renormalize=false",
-		"diff.algorithm=histogram", "merge.directoryRenames=conflict", "merge.conflictStyle=merge")}
-	out, err := c.run(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", standIn, commit)
+	rebased, err := mergeTree(ctx, dir, standIn, commit, "core.attributesFile="+attributes, "merge.conflictStyle=merge")
+	if rebased.Ours != "" && len(rebased.Conflicts) == 0 {
+		// Some conflicts over renamed folders belong to no one file.
+		rebased.Conflicts = Paths(changes)
+	}
+	return rebased, err
+}
+
+// MergeShowingBase repeats a rebase of commit that had conflicts, and returns a tree whose markers show the base's lines too.
+func (r *Repo) MergeShowingBase(ctx context.Context, rebased Rebased, commit string) (string, error) {
+	again, err := mergeTree(ctx, rebased.dir, rebased.Ours, commit, "merge.conflictStyle=diff3")
+	return again.Tree, err
+}
+
+func mergeTree(ctx context.Context, dir, ours, theirs string, settings ...string) (Rebased, error) {
+	c := command{dir: dir, options: options(append(settings, "merge.renames=true", "merge.renameLimit=7000", "merge.renormalize=false",
+		"diff.algorithm=histogram", "merge.directoryRenames=conflict")...)}
+	out, err := c.run(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs)
 	records := slices.DeleteFunc(fields(out), func(s string) bool { return s == "" })
 	if err != nil && (exitCode(err) != 1 || len(records) == 0) {
 		return Rebased{}, err
 	}
 	rebased := Rebased{Tree: records[0], Conflicts: records[1:], Overlap: true}
-	if err != nil && len(rebased.Conflicts) == 0 {
-		// Some conflicts over renamed folders belong to no one file.
-		rebased.Conflicts = Paths(changes)
+	if err != nil {
+		rebased.Ours, rebased.dir = ours, dir
 	}
 	return rebased, nil
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
+	"github.com/ralph-fanout/ralph-fanout/internal/git/conflict"
 	"github.com/ralph-fanout/ralph-fanout/internal/run"
 	"github.com/ralph-fanout/ralph-fanout/internal/sched"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
@@ -65,6 +66,9 @@ func Open(ctx context.Context, flags config.Layer, name string) (Opened, error) 
 	if last := LastWork(ctx, s.Repo, s.Run, u); last != "" {
 		holds = "has its last attempt here, uncommitted, on the tip"
 		if rebased, err = s.Repo.Rebase(ctx, last, s.head, func() (string, error) { return run.MergeDir(ctx, s.pool, s.head) }); err != nil {
+			return Opened{}, err
+		}
+		if rebased.Tree, _, err = conflict.Label(ctx, s.Repo, rebased, u.ID, last, s.head); err != nil {
 			return Opened{}, err
 		}
 	}

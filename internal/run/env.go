@@ -98,6 +98,8 @@ type Offer struct {
 	Unchecked bool
 	// Blamed is the failure for which its previous work was turned down here, if it was.
 	Blamed *worker.Failure
+	// KeepBoth is as in a merge.Candidate.
+	KeepBoth bool
 	// LeftOut are the ignored files that its agent touched.
 	LeftOut []string
 }

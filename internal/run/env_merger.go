@@ -88,7 +88,11 @@ func (m *queueMerger) Land(ctx context.Context, b Batch) (sched.Round, error) {
 		round.Rejected = append(round.Rejected, sched.Rejection{Unit: r.Unit, Failure: onMerged(r.Failure)})
 	}
 	for _, c := range got.Conflicts {
-		round.Conflicts = append(round.Conflicts, sched.Conflict(c))
+		conflict := sched.Conflict{Unit: c.Unit, Paths: c.Paths}
+		if c.Failure != nil {
+			conflict.Failed = c.Failure.Reason
+		}
+		round.Conflicts = append(round.Conflicts, conflict)
 	}
 	return round, err
 }
@@ -116,6 +120,7 @@ func (m *queueMerger) inspect(ctx context.Context, b Batch) ([]merge.Candidate, 
 			continue
 		}
 		c := merge.Candidate{Unit: o.Request.Unit, Commit: o.Commit, Subject: o.Subject, Original: o.Original}
+		c.KeepBoth = o.KeepBoth
 		if f := o.Blamed; f != nil {
 			c.Blamed = &merge.Failure{Gate: merge.Gate{ID: f.Gate}, Reason: f.Reason, Output: f.Output}
 		}

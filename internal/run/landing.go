@@ -108,6 +108,7 @@ func (l *loop) startMerge(units []*state.Unit) {
 	for i, u := range units {
 		offer := Offer{Request: l.request(u, units[:i]...), Commit: u.Commit, Subject: l.Setup.Subject(u), LeftOut: u.LeftOut}
 		offer.Body = view.CommitBody(u, view.ReportOptions{Folders: map[string]string{os.Getenv("HOME"): "~", l.Setup.Repo.Root: "."}})
+		offer.KeepBoth = sched.KeepsBoth(u)
 		if u.Commenting {
 			offer.Comment = u.Hint
 		}
@@ -126,7 +127,7 @@ func (l *loop) startMerge(units []*state.Unit) {
 func (l *loop) landed(landings []merge.Landing, passed []string) {
 	l.noteFindings(landings[len(landings)-1].Commit)
 	for _, landing := range landings {
-		l.record(state.Event{Move: &state.Move{Unit: landing.Unit, To: state.Landed, Commit: landing.Commit}, Tip: landing.Commit})
+		l.record(state.Event{Move: &state.Move{Unit: landing.Unit, To: state.Landed, Commit: landing.Commit, KeptBoth: landing.KeptBoth}, Tip: landing.Commit})
 	}
 	l.markPassed(passed)
 }

@@ -13,13 +13,26 @@ type reserved struct {
 	age   map[*state.Unit]int
 }
 
+// reservations are those that order the reruns.
 func reservations(r *state.Run) reserved {
+	return reservedBy(r, func(*state.Unit) bool { return true })
+}
+
+// queueReservations are those that finished work must wait for. A model's first conflict holds
+// none back: the work can often land beside the rerun's, and if not, one of the two runs again either way.
+func queueReservations(r *state.Run) reserved {
+	return reservedBy(r, func(u *state.Unit) bool { return u.Conflicts > 1 || !KeepsBoth(u) })
+}
+
+func reservedBy(r *state.Run, counts func(*state.Unit) bool) reserved {
 	res := reserved{first: map[string]int{}, age: map[*state.Unit]int{}}
 	for age, u := range slices.Backward(r.Reserving) {
 		if u.State == state.Pending && !u.Ready() {
 			continue // it is not coming, so nobody waits for it
 		}
-		res.age[u] = age
+		if res.age[u] = age; !counts(u) {
+			continue
+		}
 		for _, path := range u.Reserved {
 			res.first[path] = age
 		}
@@ -46,7 +59,7 @@ func holders(r *state.Run) []*state.Unit {
 
 // mergeable is the queue without the units that changed a path which another holds.
 func mergeable(r *state.Run) []*state.Unit {
-	res := reservations(r)
+	res := queueReservations(r)
 	// The user waits for no holder: none may be coming.
 	return slices.DeleteFunc(slices.Clone(r.Queue), func(u *state.Unit) bool { return u.Role() != state.ByHand && res.blocks(u, u.Paths) })
 }

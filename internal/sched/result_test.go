@@ -63,7 +63,7 @@ func TestUngated(t *testing.T) {
 
 func TestAfterRound(t *testing.T) {
 	r, p := filesRun("a b", "pass a, pass b"), Policy{Attempts: 2}
-	events, pause := AfterRound(r, p, Round{Conflicts: []Conflict{{"b", []string{"x"}}},
+	events, pause := AfterRound(r, p, Round{Conflicts: []Conflict{{Unit: "b", Paths: []string{"x"}}},
 		Rejected: []Rejection{{Unit: "a", Inherit: []state.Gate{{Command: "build"}, {Command: "test"}}}}})
 	for _, e := range events {
 		apply(r, e)

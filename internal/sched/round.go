@@ -32,6 +32,14 @@ func (r Rejection) bequeath(m *state.Move) {
 type Conflict struct {
 	Unit  string
 	Paths []string
+	// Failed, if set, is how a gate failed with both sides' insertions kept.
+	Failed string
+}
+
+// KeepsBoth reports whether u's work may land beside an insertion at the same place.
+// A command starts over instead, which is exact, and a person resolves their own conflicts.
+func KeepsBoth(u *state.Unit) bool {
+	return u.Role() == state.ByAgent && u.Last() != nil && u.Last().ByModel()
 }
 
 // AfterRound sends back the units that a round turned down, or pauses for a red branch.
@@ -45,7 +53,11 @@ func AfterRound(r *state.Run, p Policy, round Round) (events []state.Event, paus
 		events = append(events, state.Event{Move: &m})
 	}
 	for _, c := range round.Conflicts {
-		events = append(events, state.Event{Move: new(AfterConflict(r.Unit(c.Unit), p, c.Paths))})
+		m := AfterConflict(r.Unit(c.Unit), p, c.Paths)
+		if c.Failed != "" {
+			m.Reason += "; with both insertions kept, " + c.Failed
+		}
+		events = append(events, state.Event{Move: &m})
 	}
 	return events, pause
 }

@@ -39,7 +39,11 @@ func replay(r *state.Run, p Policy, steps string) {
 		}
 		u, e := r.Unit(words[1]), state.Event{}
 		if u.State == state.Pending {
-			apply(r, state.Event{Begin: &state.Begin{Unit: u.ID}})
+			begin := &state.Begin{Unit: u.ID}
+			if p.Model {
+				begin.Agent = "claude"
+			}
+			apply(r, state.Event{Begin: begin})
 		}
 		switch words[0] {
 		case "pass":
@@ -74,6 +78,8 @@ func TestNext(t *testing.T) {
 		{name: "a holder gets the next worker", graph: "a b c", steps: "conflict c x", policy: Policy{Jobs: 1}, start: "c"},
 		{name: "a younger claim waits without an agent", graph: "a b", steps: "conflict b x, conflict a x", policy: Policy{Jobs: 4}, start: "b"},
 		{name: "work on a held path waits in the queue", graph: "a b c", steps: "conflict a x, run a, pass b x, pass c y", policy: Policy{Jobs: 4}, merge: "c"},
+		{name: "but not for a model's first rerun", graph: "a b", steps: "conflict a x, run a, pass b x", policy: Policy{Jobs: 4, Model: true}, merge: "b"},
+		{name: "its second cannot lose", graph: "a b", steps: "conflict a x, conflict a x, run a, pass b x", policy: Policy{Jobs: 4, Model: true}},
 		{name: "a holder never waits for a younger one", graph: "a b", steps: "conflict a x, conflict b y, run b, pass a x y", policy: Policy{Jobs: 4}, merge: "a"},
 	} {
 		t.Run(tt.name, func(t *testing.T) {

@@ -66,6 +66,6 @@ func starts(r *state.Run, p Policy, w World, pausing bool) []*state.Unit {
 // waitsForHolder reports whether one of u's dependencies cannot land before another unit has.
 func waitsForHolder(r *state.Run, u *state.Unit) bool {
 	return len(r.Reserving) > 0 && slices.ContainsFunc(u.Needs(), func(need *state.Unit) bool {
-		return need.State == state.Queued && reservations(r).blocks(need, need.Paths)
+		return need.State == state.Queued && queueReservations(r).blocks(need, need.Paths)
 	})
 }

@@ -191,6 +191,8 @@ type Move struct {
 	Cause  Cause     `json:"cause,omitempty"`
 	// Commit is a landed unit's commit on the branch.
 	Commit string `json:"commit,omitempty"`
+	// KeptBoth says that Commit has the unit's insertions after the branch's, where the two conflicted.
+	KeptBoth bool `json:"kept_both,omitempty"`
 	// Failure uses up an attempt, and is told to the next.
 	Failure *Failure `json:"failure,omitempty"`
 	// Free says that the Failure uses up none.

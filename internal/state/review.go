@@ -22,9 +22,9 @@ func (u *Unit) Reverted() bool { return u.State == Abandoned && u.Cause == Cause
 func (u *Unit) noteReview(m Move, fx *Effects) {
 	if a := u.Last(); m.To == Landed && u.State == Queued && a != nil && !a.landed {
 		if a.landed = true; u.Landing == "" {
-			u.Landings = nil
+			u.Landings, u.KeptBoth = nil, false
 		}
-		u.Landings = append(u.Landings, m.Commit)
+		u.Landings, u.KeptBoth = append(u.Landings, m.Commit), u.KeptBoth || m.KeptBoth
 	}
 	switch {
 	case fx.ForgetLanding:

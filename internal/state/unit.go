@@ -99,6 +99,9 @@ type Unit struct {
 	Ticked []string
 	Gates  []worker.GateResult
 
+	// KeptBoth says that one of its Landings kept both sides' insertions, in an order that no agent saw.
+	KeptBoth bool
+
 	Conflicts int
 	// Reserved are the paths that it has reserved.
 	Reserved  []string

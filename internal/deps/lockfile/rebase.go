@@ -22,6 +22,11 @@ type Rebased struct {
 	Lost []string
 }
 
+// OnlyText reports whether there are conflicts, and none that the rules have looked into and found real.
+func (r Rebased) OnlyText() bool {
+	return len(r.Conflicts) > 0 && len(r.Lost) == 0 && !slices.ContainsFunc(r.Conflicts, func(file string) bool { return path.Base(file) == "package.json" })
+}
+
 // Rebase is git.Repo.Rebase under the rules.
 func (r Rules) Rebase(ctx context.Context, repo *git.Repo, commit, onto string, where func() (string, error)) (Rebased, error) {
 	plain, err := repo.RebaseUniting(ctx, commit, onto, where, r.unites)

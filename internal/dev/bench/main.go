@@ -27,6 +27,7 @@ var suites = []struct {
 	{"large", func(l *lab) []row { return l.peers(20_000, 10) }},
 	{"chain", (*lab).chain},
 	{"graphs", (*lab).graphs},
+	{"insertions", (*lab).insertions},
 	{"batches", (*lab).batches},
 	{"scale", (*lab).scale},
 	{"sync", (*lab).replay},

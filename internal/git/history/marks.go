@@ -71,6 +71,16 @@ func Marks(message, run string) (marks []Mark) {
 	return marks
 }
 
+// UnitOf returns the unit whose work a commit of any run holds or reverts, or "".
+func UnitOf(message string) string {
+	_, run, _ := strings.Cut(message, "\n"+RunTrailer)
+	run, _, _ = strings.Cut(run, "\n")
+	if marks := Marks(message, run); len(marks) == 1 {
+		return marks[0].Unit
+	}
+	return ""
+}
+
 func unquote(id string) string {
 	if unquoted, err := strconv.Unquote(id); err == nil && id[0] == '"' {
 		return unquoted

@@ -208,6 +208,9 @@ func (md *report) units(units []*state.Unit) {
 		case u.State == state.Blocked && u.BlockedBy != nil:
 			item += " waits for " + md.line(text.Name(u.BlockedBy.ID))
 		}
+		if u.State == state.Landed && u.KeptBoth {
+			item += ", merged by keeping both its insertions and the branch's"
+		}
 		if earlier := EarlierWork(u); earlier != "" {
 			item += ": " + earlier
 		} else if u.Reverted() {
