@@ -23,7 +23,7 @@ func (l *loop) takeOrders() {
 	}
 }
 
-// obey carries out `land`, `skip`, `answer` and `revert`. An order waits while the work that it replaces is being cancelled.
+// obey carries out `land`, `skip`, `answer`, `retry` and `revert`. An order waits while the work that it replaces is being cancelled.
 func (l *loop) obey() {
 	if l.work.Err() != nil {
 		return // their senders take over once we have gone

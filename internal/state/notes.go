@@ -16,7 +16,7 @@ func (u *Unit) keepAccount(result Result) {
 	if !u.Commenting { // a comment's work is not what the unit's dependents build on
 		u.Summary = cmp.Or(result.Summary, u.Summary)
 	}
-	if u.Last().ByModel() {
+	if u.Last().ByModel() && (result.AgentDone || result.Unclaimed) {
 		u.Account.Summary = cmp.Or(result.Summary, u.Account.Summary)
 	}
 	u.Notes, u.Account.Notes = union(u.Notes, result.Notes), union(u.Account.Notes, result.Notes)

@@ -22,7 +22,8 @@ type Retried struct {
 }
 
 func (r *Run) retried(e Retried) {
-	r.Retries, r.Canary, r.Streak = append(r.Retries, e.Key), e.Canary, 0
+	r.Retries, r.Canary = append(r.Retries, e.Key), e.Canary
+	r.Streak, r.StreakAsking = 0, nil
 	r.Start.Only = slices.Concat(r.Start.Only, e.Also)
 	r.reindex()
 }

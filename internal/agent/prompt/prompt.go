@@ -215,6 +215,10 @@ func (p Parts) rules() []string {
 	if len(p.Allow) > 0 {
 		rules = append(rules, "Change only paths that match: "+strings.Join(p.Allow, ", "))
 	}
+	if p.Questions.MayAsk || p.Questions.MustDecide { // a model
+		rules = append(rules, "Begin your answer with a sentence or two on what the whole change does, earlier edits included: they become the body of its commit.",
+			"Put each thing that a person should know, such as an assumption, a bug that you saw or follow-up work, on a line that begins with `NOTE:`. Most work needs none.")
+	}
 	return append(rules,
 		"If you learn something that would help with the other units, put it in your answer on a line that begins with `LEARNED:`.",
 		"If you cannot "+open+", end your answer with a line that begins with `FAIL` and says why. "+p.Questions.rule())

@@ -33,6 +33,8 @@ func NextSteps(r *state.Run) []Step {
 	}
 	resume := Command(r, "resume")
 	switch {
+	case r.State == state.Active && len(failed) > 0:
+		return append(steps, Step{"Retry what failed, while the rest goes on", Command(r, "retry")})
 	case r.State == state.Active:
 		return steps
 	case r.Reason == state.PauseCanary:
