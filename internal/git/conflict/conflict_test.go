@@ -1,6 +1,8 @@
 package conflict
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -145,4 +147,39 @@ func TestLabelNamesOnlyTheWorkInTheWay(t *testing.T) {
 	if want := "<<<<<<< the branch: S-1 (add it)\r\ntheirs\r\n=======\r\nmine\r\n>>>>>>> your edits: S-3\r\n" + gap + "more\r\n"; err != nil || string(got) != want {
 		t.Errorf("got %q, %v", got, err)
 	}
+}
+
+// Blocks that share most of their lines give a diff many places to put an insertion.
+func TestKeepBothLeavesBlocksWhole(t *testing.T) {
+	random, names := rand.New(rand.NewPCG(1, 1)), 0
+	blocks := func(n int) (list []string) {
+		for range n {
+			names++
+			list = append(list, strings.Repeat("@login\n", random.IntN(2))+fmt.Sprintf("def f%d():\n", names)+
+				strings.Repeat("    if x:\n        abort()\n\n", random.IntN(3))+"    return ok\n\n\n")
+		}
+		return list
+	}
+	base, ours, theirs, want := map[string]string{}, map[string]string{}, map[string]string{}, map[string]string{}
+	for i := range 600 {
+		file, old, a, b := fmt.Sprintf("%d.py", i), blocks(1+random.IntN(4)), blocks(1+random.IntN(3)), blocks(1+random.IntN(3))
+		at := random.IntN(len(old) + 1)
+		with := func(added ...string) string { return strings.Join(slices.Concat(old[:at], added, old[at:]), "") }
+		base[file], ours[file], theirs[file], want[file] = with(), with(a...), with(b...), with(slices.Concat(a, b)...)
+	}
+	dir, repo := open(t, base)
+	onto := dir.Commit(ours)
+	dir.Git("switch", "-q", "--detach", "HEAD^")
+	commit := dir.Commit(theirs)
+	rebased := rebase(t, repo, commit, onto)
+	tree, err := KeepBoth(t.Context(), repo, rebased, commit)
+	if err != nil || tree == "" {
+		t.Fatalf("got %q, %v", tree, err)
+	}
+	for _, file := range rebased.Conflicts {
+		if got, err := repo.Read(t.Context(), tree+":"+file); err != nil || string(got) != want[file] {
+			t.Errorf("%s: %v, got\n%s\nwant\n%s", file, err, got, want[file])
+		}
+	}
+	t.Log(len(rebased.Conflicts))
 }
