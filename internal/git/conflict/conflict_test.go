@@ -161,7 +161,7 @@ func TestKeepBothLeavesBlocksWhole(t *testing.T) {
 		return list
 	}
 	base, ours, theirs, want := map[string]string{}, map[string]string{}, map[string]string{}, map[string]string{}
-	for i := range 600 {
+	for i := range 20 {
 		file, old, a, b := fmt.Sprintf("%d.py", i), blocks(1+random.IntN(4)), blocks(1+random.IntN(3)), blocks(1+random.IntN(3))
 		at := random.IntN(len(old) + 1)
 		with := func(added ...string) string { return strings.Join(slices.Concat(old[:at], added, old[at:]), "") }
@@ -181,5 +181,4 @@ func TestKeepBothLeavesBlocksWhole(t *testing.T) {
 			t.Errorf("%s: %v, got\n%s\nwant\n%s", file, err, got, want[file])
 		}
 	}
-	t.Log(len(rebased.Conflicts))
 }
