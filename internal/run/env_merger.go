@@ -90,7 +90,7 @@ func (m *queueMerger) Land(ctx context.Context, b Batch) (sched.Round, error) {
 	for _, c := range got.Conflicts {
 		conflict := sched.Conflict{Unit: c.Unit, Paths: c.Paths}
 		if c.Failure != nil {
-			conflict.Failed = c.Failure.Reason
+			conflict.Failed = new(signed(fromQueue(*c.Failure)))
 		}
 		round.Conflicts = append(round.Conflicts, conflict)
 	}

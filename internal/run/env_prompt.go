@@ -102,6 +102,9 @@ func (h *host) PromptParts(s *setup.Setup, u *state.Unit, request worker.Request
 			parts.MergeGates, parts.SameGates = append(parts.MergeGates, command), parts.SameGates && command == template
 		}
 	}
+	if u.BothFailed != nil {
+		parts.BothFailed = new(u.BothFailed.Plain())
+	}
 	if u.Failure != nil && !u.Mended() {
 		parts.Failure, parts.Merged = new(u.Failure.Plain()), u.Failure.Merged
 		parts.AfterCodemod = u.Spent == 0 && u.Escalated && s.Settings.Codemod != ""

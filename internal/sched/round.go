@@ -33,7 +33,7 @@ type Conflict struct {
 	Unit  string
 	Paths []string
 	// Failed, if set, is how a gate failed with both sides' insertions kept.
-	Failed string
+	Failed *state.Failure
 }
 
 // KeepsBoth reports whether u's work may land beside an insertion at the same place.
@@ -54,8 +54,8 @@ func AfterRound(r *state.Run, p Policy, round Round) (events []state.Event, paus
 	}
 	for _, c := range round.Conflicts {
 		m := AfterConflict(r.Unit(c.Unit), p, c.Paths)
-		if c.Failed != "" {
-			m.Reason += "; with both insertions kept, " + c.Failed
+		if m.BothFailed = c.Failed; c.Failed != nil {
+			m.Reason += "; with both insertions kept, " + c.Failed.Reason
 		}
 		events = append(events, state.Event{Move: &m})
 	}

@@ -193,6 +193,8 @@ type Move struct {
 	Commit string `json:"commit,omitempty"`
 	// KeptBoth says that Commit has the unit's insertions after the branch's, where the two conflicted.
 	KeptBoth bool `json:"kept_both,omitempty"`
+	// BothFailed is how a gate failed with both sides' insertions kept, which makes this a Conflict.
+	BothFailed *Failure `json:"both_failed,omitempty"`
 	// Failure uses up an attempt, and is told to the next.
 	Failure *Failure `json:"failure,omitempty"`
 	// Free says that the Failure uses up none.

@@ -234,6 +234,9 @@ func (r *Run) move(u *Unit, m Move, fx *Effects) {
 	if m.Inherit != nil {
 		u.Inherited = slices.Concat(u.Inherited, each(append(slices.Clip(m.InheritBefore), *m.Inherit), func(g Gate) worker.Gate { return worker.Gate(g) }))
 	}
+	if len(m.Conflict) > 0 || m.Failure != nil || m.Fresh || m.To == Queued || m.To.Done() {
+		u.BothFailed = m.BothFailed
+	}
 	if len(m.Conflict) > 0 {
 		u.Conflicts++
 		if len(u.Reserved) == 0 {

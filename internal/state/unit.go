@@ -101,6 +101,8 @@ type Unit struct {
 
 	// KeptBoth says that one of its Landings kept both sides' insertions, in an order that no agent saw.
 	KeptBoth bool
+	// BothFailed is that of the conflict which it is back for, until an attempt has passed or failed.
+	BothFailed *Failure
 
 	Conflicts int
 	// Reserved are the paths that it has reserved.

@@ -54,6 +54,8 @@ type Parts struct {
 	Merged  bool
 	// AfterCodemod says that the edits and the failure are a codemod's.
 	AfterCodemod bool
+	// BothFailed is how a gate failed when the unit's insertions were kept beside the branch's.
+	BothFailed *worker.Failure
 }
 
 type writer struct{ strings.Builder }
@@ -245,6 +247,12 @@ func (p Parts) previous() string {
 		}
 		if len(p.Failure.Denied) > 0 {
 			s += "These were not permitted, so find another way:\n\n" + bullets(p.Failure.Denied) + "\n"
+		}
+	}
+	if f := p.BothFailed; f != nil {
+		s += "Your edits and other work add lines at the same place. Keeping both as they are has been tried, and is not enough: " + f.Reason + "\n\n"
+		if f.Output != "" {
+			s += text.Fenced("", f.Output) + "\n"
 		}
 	}
 	return s
