@@ -56,6 +56,9 @@ type Plan struct {
 	// Project, Description, Branch and Gates are what a PRD says of itself.
 	Project, Description, Branch string
 	Gates                        []string
+	// Tag is the one that was read of a Task Master file, and OtherTags are the rest that have tasks.
+	Tag       string
+	OtherTags []string
 	// Documents are the spec and design files that the units' agents should know of, from the repository root.
 	Documents []string
 	// Sequential says that the units declare no dependencies, and so follow each other.

@@ -15,6 +15,8 @@ import (
 type PRDOptions struct {
 	// Content is the file's.
 	Content []byte
+	// Tag chooses among the lists of a Task Master file. Without it, that is "master" or the only one.
+	Tag string
 	// Independent frees the stories of a PRD that declares no dependencies.
 	Independent bool
 	// Earlier are the units of this run's previous plan, Done where the run landed
@@ -24,11 +26,11 @@ type PRDOptions struct {
 
 // PRD makes a unit of each story, in the file's order.
 func PRD(o PRDOptions) (Plan, error) {
-	p, err := prd.Parse(o.Content)
+	p, err := prd.ParseTag(o.Content, o.Tag)
 	if err != nil {
 		return Plan{}, err
 	}
-	plan := Plan{Project: p.Project, Description: p.Description, Branch: p.Branch, Gates: p.Gates,
+	plan := Plan{Project: p.Project, Description: p.Description, Branch: p.Branch, Gates: p.Gates, Tag: p.Tag, OtherTags: p.OtherTags,
 		Sequential: !p.Declared && !o.Independent, Units: make([]Unit, len(p.Stories))}
 	var anonymous []*Unit
 	for i, s := range p.Stories {
@@ -46,6 +48,9 @@ func PRD(o PRDOptions) (Plan, error) {
 		sequence(plan.Units, o.Earlier)
 	} else if !o.Independent {
 		stage(p, plan.Units, o.Earlier)
+	}
+	if !p.Checklist {
+		plan.Links = orderPastAside(plan.Units)
 	}
 	return plan, nil
 }

@@ -55,14 +55,14 @@ func openAuthoring(ctx context.Context, flags config.Layer) (authoring, error) {
 }
 
 // readPRD reads the PRD at path, or else the one that a run would find.
-func (a authoring) readPRD(path string) (_ string, p *prd.PRD, err error) {
+func (a authoring) readPRD(path, tag string) (_ string, p *prd.PRD, err error) {
 	if path == "" {
 		if path, err = prd.Find(a.Root, a.Prefix); err != nil {
 			return "", nil, err
 		}
 		path = a.fromHere(path)
 	}
-	p, err = author.Read(path)
+	p, err = author.Read(path, tag)
 	return path, p, err
 }
 
@@ -109,6 +109,9 @@ func failed(err error) error {
 func (a authoring) describe(path string, p *prd.PRD) {
 	shape := author.Forecast(p, a.settings.Jobs)
 	fmt.Printf("%s: %s, %d to do, no errors\n", text.Name(path), text.Count(len(p.Stories), "story"), shape.Units)
+	if len(p.OtherTags) > 0 {
+		fmt.Printf("That is the tag %s; for %s, pass --tag.\n", text.Name(p.Tag), text.List(p.OtherTags))
+	}
 	if shape.Units > 1 && p.Declared {
 		a.printShape(p)
 	} else if shape.Units > 1 && p.Checklist {

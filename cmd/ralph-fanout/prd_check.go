@@ -7,7 +7,8 @@ import (
 )
 
 type prdCheckCmd struct {
-	PRD string `arg:"" optional:"" name:"prd" help:"The PRD (default: the prd.json that run finds)."`
+	PRD string `arg:"" optional:"" name:"prd" help:"The PRD (default: the one that run finds)."`
+	Tag string `placeholder:"NAME" help:"The tag of a Task Master file (default: master, or the only one)."`
 }
 
 func (c *prdCheckCmd) Run(ctx context.Context, flags config.Layer) error {
@@ -15,7 +16,7 @@ func (c *prdCheckCmd) Run(ctx context.Context, flags config.Layer) error {
 	if err != nil {
 		return err
 	}
-	path, p, err := a.readPRD(c.PRD)
+	path, p, err := a.readPRD(c.PRD, c.Tag)
 	if err != nil {
 		return err
 	}

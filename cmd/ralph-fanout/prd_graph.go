@@ -12,7 +12,8 @@ import (
 )
 
 type prdGraphCmd struct {
-	PRD   string `arg:"" optional:"" name:"prd" help:"The PRD (default: the prd.json that run finds)."`
+	PRD   string `arg:"" optional:"" name:"prd" help:"The PRD (default: the one that run finds)."`
+	Tag   string `placeholder:"NAME" help:"The tag of a Task Master file (default: master, or the only one)."`
 	Write bool   `help:"Save the edges in the PRD: those last shown, if nothing has changed since."`
 	Jobs  int    `short:"j" placeholder:"N" help:"Attempts at once, for the speed-up (default: 4)."`
 	adviserFlags
@@ -23,7 +24,7 @@ func (c *prdGraphCmd) Run(ctx context.Context, flags config.Layer) error {
 	if err != nil {
 		return err
 	}
-	path, p, err := a.readPRD(c.PRD)
+	path, p, err := a.readPRD(c.PRD, c.Tag)
 	if err != nil {
 		return err
 	}

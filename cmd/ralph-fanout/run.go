@@ -11,7 +11,8 @@ import (
 )
 
 type runCmd struct {
-	PRD  string   `arg:"" optional:"" name:"prd" help:"The PRD (default: the prd.json that is found)."`
+	PRD  string   `arg:"" optional:"" name:"prd" help:"The PRD or task list (default: the one that is found)."`
+	Tag  string   `placeholder:"NAME" help:"The tag of a Task Master file (default: master, or the only one)."`
 	Only []string `placeholder:"ID" help:"Only these stories, with what they need. Repeatable."`
 	config.Stories
 	config.Common
@@ -19,5 +20,5 @@ type runCmd struct {
 }
 
 func (c *runCmd) Run(ctx context.Context, flags config.Layer) error {
-	return c.drive(ctx, run.Options{Request: setup.Request{Source: state.Source{Command: source.Stories, Path: c.PRD}, Flags: flags}, Only: c.Only})
+	return c.drive(ctx, run.Options{Request: setup.Request{Source: state.Source{Command: source.Stories, Path: c.PRD, Tag: c.Tag}, Flags: flags}, Only: c.Only})
 }

@@ -126,8 +126,6 @@ func (s *Session) recordPlan(base string) {
 func (s *Session) followSource() {
 	s.move(sched.FollowAside(s.Run, s.Setup.Plan.Units)...)
 	s.move(sched.FollowSource(s.Run, func(id string) bool { return s.Setup.Unit(id).Done })...)
-	// One that has gone from done to set aside has only now lost its mark.
-	s.move(sched.FollowAside(s.Run, s.Setup.Plan.Units)...)
 }
 
 // followBranch brings the run in line with git. It returns a pause if it has left the run as it was.

@@ -6,12 +6,15 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/planner"
 )
 
+// wanted reports whether u is to be done, unless its source says otherwise.
+func wanted(u *state.Unit) bool { return !u.State.Done() || u.Cause == state.CauseMarkedDone }
+
 // setAside returns, by id, why each unit of a plan is not to be done: its source says so, or it declares a
 // dependency on one that is deferred. That does not hold for a unit that is done, or that the user has asked for with `retry`.
 func setAside(r *state.Run, units []planner.Unit) map[string]string {
 	open := func(u planner.Unit) bool {
 		known := r.Unit(u.ID)
-		return !u.Done && (known == nil || !known.Redo && (!known.State.Done() || known.State == state.Abandoned))
+		return !u.Done && (known == nil || !known.Redo && (wanted(known) || known.State == state.Abandoned))
 	}
 	reasons := map[string]string{}
 	type waiter struct{ id, reason string }
@@ -56,7 +59,7 @@ func FollowAside(r *state.Run, units []planner.Unit) []state.Move {
 		case reason == "" && u.Cause == state.CauseSetAside:
 			moves = append(moves, state.Move{Unit: u.ID, To: state.Pending, Renew: true})
 		case reason == "" || u.State == state.Running:
-		case !u.State.Done() || u.Cause == state.CauseSetAside && u.Reason != reason:
+		case wanted(u) || u.Cause == state.CauseSetAside && u.Reason != reason:
 			moves = append(moves, state.Move{Unit: u.ID, To: state.Abandoned, Reason: reason, Cause: state.CauseSetAside})
 		}
 	}

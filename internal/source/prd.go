@@ -26,6 +26,10 @@ type prdSource struct {
 	history     history
 	// marking says that this process has begun to keep the marks.
 	marking bool
+	// warnings go with the first plan.
+	warnings []string
+	// withdrawn are the stories that were set aside after they had landed. Their marks stay as the user wrote them.
+	withdrawn map[string]bool
 
 	// seen is the file when it was last read, and content and last what it held when it was last whole.
 	seen    os.FileInfo
@@ -37,7 +41,9 @@ func (o Options) openPRD(spec state.Source, begins bool) (_ Source, err error) {
 	if begins {
 		if spec.Path == "" {
 			if spec.Path, err = prd.Find(o.Root, o.Prefix); err != nil {
-				return nil, err
+				if spec.Path, err = o.choose(err); err != nil {
+					return nil, err
+				}
 			}
 		}
 		spec.Path = o.fromRoot(spec.Path)
@@ -46,9 +52,26 @@ func (o Options) openPRD(spec state.Source, begins bool) (_ Source, err error) {
 		history: history(filepath.Join(string(o.Store), "prds", text.Hash(o.Root, spec.Path)))}
 	if begins {
 		p.content, p.last, err = p.read(nil)
-		p.spec.Feature = p.last.Branch
+		if err != nil {
+			if p.spec.Tag, err = o.choose(err); err == nil {
+				p.content, p.last, err = p.read(nil)
+			}
+		}
+		if p.spec.Tag == "" && len(p.last.OtherTags) > 0 {
+			p.warnings = []string{fmt.Sprintf("this run takes the tag %s of %s; for %s, pass --tag",
+				text.Name(p.last.Tag), text.Name(spec.Path), text.List(p.last.OtherTags))}
+		}
+		p.spec.Feature, p.spec.Tag = p.last.Branch, p.last.Tag
 	}
 	return p, err
+}
+
+// choose puts to the user the choice that err asks for. It returns err if that is no choice, or nobody is there.
+func (o Options) choose(err error) (string, error) {
+	if choice, ok := errors.AsType[*prd.Choice](err); ok && o.Choose != nil {
+		return o.Choose(choice.Question, choice.Options)
+	}
+	return "", err
 }
 
 func (p *prdSource) Spec() state.Source { return p.spec }
@@ -69,7 +92,7 @@ func (p *prdSource) read(earlier []planner.Unit) ([]byte, planner.Plan, error) {
 	if err != nil {
 		return nil, planner.Plan{}, err
 	}
-	plan, err := planner.PRD(planner.PRDOptions{Content: content, Independent: p.independent, Earlier: earlier})
+	plan, err := planner.PRD(planner.PRDOptions{Content: content, Tag: p.spec.Tag, Independent: p.independent, Earlier: earlier})
 	if err != nil {
 		err = fmt.Errorf("%s: %w", text.Name(p.spec.Path), err)
 	}
@@ -78,6 +101,12 @@ func (p *prdSource) read(earlier []planner.Unit) ([]byte, planner.Plan, error) {
 }
 
 func (p *prdSource) Name() (slug, branch string) {
+	if tag := p.spec.Tag; tag != "" {
+		if slug = planner.Slug(tag); slug == "" || tag == prd.DefaultTag {
+			slug = "tasks"
+		}
+		return slug + "-" + text.Hash(p.spec.Path, p.spec.Feature, tag)[:4], cmp.Or(p.spec.Feature, "ralph/"+slug)
+	}
 	slug = cmp.Or(planner.Slug(p.last.Project), "prd")
 	if isMarkdown(p.spec.Path) {
 		slug = cmp.Or(p.markdownSlug(), "tasks")
@@ -104,7 +133,12 @@ func (p *prdSource) Plan(_ context.Context, run *state.Run, _ string) (planner.P
 	for _, u := range p.last.Units {
 		wasMarked[u.ID] = u.Done
 	}
+	plan.Warnings, p.warnings, p.withdrawn = append(plan.Warnings, p.warnings...), nil, map[string]bool{}
 	for _, u := range plan.Units {
+		if known := run.Unit(u.ID); u.Aside != "" && known != nil && known.State == state.Landed {
+			p.withdrawn[u.ID] = true
+			continue
+		}
 		// The mark of a story that has only just landed, or did just before a crash, was never written, so nobody removed it.
 		if landed := run.Unit(u.ID); !u.Done && landed != nil && landed.State == state.Landed && (wasMarked[u.ID] || !p.marking && !landed.Since.After(run.Settled)) {
 			unmarked = append(unmarked, u.ID)
@@ -145,7 +179,7 @@ func (p *prdSource) Follow(run *state.Run) (time.Duration, error) {
 	var landed, dropped []int
 	for i, u := range p.last.Units {
 		switch known := run.Unit(u.ID); {
-		case known == nil:
+		case known == nil || p.withdrawn[u.ID]:
 		case !u.Done && known.State == state.Landed:
 			landed = append(landed, i)
 		case u.Done && known.FalseMark:
@@ -171,12 +205,12 @@ func (p *prdSource) setMarks(stories []int, done bool) error {
 	if done {
 		write = prd.Mark
 	}
-	planned, err := prd.Parse(p.content)
+	planned, err := prd.ParseTag(p.content, p.spec.Tag)
 	if err != nil {
 		return err
 	}
 	edited := false
-	content, err := write(p.file(), func(now *prd.PRD) []int {
+	content, err := write(p.file(), p.spec.Tag, func(now *prd.PRD) []int {
 		// Positions mean the same stories only while the stories are the same.
 		edited = now.Branch != p.spec.Feature || !slices.EqualFunc(now.Stories, planned.Stories, func(a, b prd.Story) bool { return a.ID == b.ID && a.Wording == b.Wording })
 		if edited {

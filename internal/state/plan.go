@@ -68,6 +68,8 @@ type Source struct {
 	Path string `json:"path,omitempty"`
 	// Feature is the PRD's branchName.
 	Feature string `json:"feature,omitempty"`
+	// Tag is the list that it reads of a Task Master file.
+	Tag string `json:"tag,omitempty"`
 	// Before and After are task files, from the repository's root.
 	Before string `json:"before,omitempty"`
 	After  string `json:"after,omitempty"`

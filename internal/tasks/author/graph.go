@@ -1,6 +1,7 @@
 package author
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -52,8 +53,8 @@ func graphQuestion(p *prd.PRD) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s\n## Project\n\n%s\n\n%s\n", graphPrompt, p.Project, p.Description)
 	for _, s := range p.Stories {
-		if s.Done {
-			fmt.Fprintf(&b, "\n## Story %q (done)\n\n%s\n", s.ID, s.Title)
+		if !s.Open() {
+			fmt.Fprintf(&b, "\n## Story %q (%s)\n\n%s\n", s.ID, cmp.Or(s.Aside, "done"), s.Title)
 		} else {
 			fmt.Fprintf(&b, "\n## Story %q\n\n%s\n", s.ID, s.Text)
 		}
@@ -128,7 +129,7 @@ func newGraph(p *prd.PRD, edges []Edge) (Graph, error) {
 			problem = "makes a story depend on itself"
 		case e.Reason == "":
 			problem = "has no reason"
-		case !s.Done && !p.Stories[to].Done && !slices.Contains(s.DependsOn, string(e.DependsOn)):
+		case s.Open() && p.Stories[to].Open() && !slices.Contains(s.DependsOn, string(e.DependsOn)):
 			s.DependsOn = append(slices.Clip(s.DependsOn), string(e.DependsOn))
 			g.Added = append(g.Added, e)
 		}
@@ -152,7 +153,7 @@ func (g Graph) Changes() bool { return len(g.Added) > 0 || !g.before.Declared }
 
 // Write saves the edges in the PRD's file, unless its stories have changed meanwhile.
 func (g Graph) Write(path string) error {
-	now, err := Read(path)
+	now, err := Read(path, g.before.Tag)
 	if err != nil {
 		return err
 	}
@@ -164,20 +165,20 @@ func (g Graph) Write(path string) error {
 	edges := map[string][]string{}
 	for i, s := range g.PRD.Stories {
 		// An empty list is what turns a PRD that runs in order into a graph.
-		if !s.Done && !g.before.Declared || len(s.DependsOn) > len(g.before.Stories[i].DependsOn) {
+		if s.Open() && !g.before.Declared || len(s.DependsOn) > len(g.before.Stories[i].DependsOn) {
 			edges[s.ID] = append([]string{}, s.DependsOn...)
 		}
 	}
-	return prd.SetDependencies(path, edges)
+	return prd.SetDependencies(path, g.before.Tag, edges)
 }
 
 // Read loads and parses a PRD.
-func Read(path string) (*prd.PRD, error) {
+func Read(path, tag string) (*prd.PRD, error) {
 	data, err := prd.Load(path)
 	if err != nil {
 		return nil, err
 	}
-	p, err := prd.Parse(data)
+	p, err := prd.ParseTag(data, tag)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", text.Name(path), err)
 	}
@@ -197,7 +198,7 @@ func Forecast(p *prd.PRD, jobs int) sched.Shape {
 	}
 	var units []planner.Unit
 	for i, s := range p.Stories {
-		if !s.Done {
+		if s.Open() {
 			units = append(units, planner.Unit{ID: s.ID, DependsOn: s.DependsOn, After: after[i], Priority: s.Priority})
 		}
 	}

@@ -22,7 +22,7 @@ var vague = regexp.MustCompile(`(?i)^[\pP\s]*(tbd|todo|n/?a|none|done|(the )?((i
 func (p *PRD) Advice() []string {
 	var advice []string
 	for _, s := range p.Stories {
-		if s.Done {
+		if !s.Open() {
 			continue
 		}
 		var size string

@@ -11,8 +11,8 @@ import (
 
 // SetDependencies gives each story in edges exactly the dependencies listed
 // for it, in the file's own spelling. It writes nothing if that makes a cycle.
-func SetDependencies(path string, edges map[string][]string) error {
-	_, err := rewrite(path, func(d *document) ([]splice, error) { return d.setDependencies(edges) })
+func SetDependencies(path, tag string, edges map[string][]string) error {
+	_, err := rewrite(path, tag, func(d *document) ([]splice, error) { return d.setDependencies(edges) })
 	return err
 }
 

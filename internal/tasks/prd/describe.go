@@ -12,7 +12,7 @@ import (
 
 var (
 	leadingKeys  = slices.Concat(idKeys, titleKeys, descriptionKeys, criteriaKeys)
-	unwordedKeys = slices.Concat(bookkeepingKeys, dependencyKeys, doneKeys)
+	unwordedKeys = slices.Concat(bookkeepingKeys, dependencyKeys, doneKeys, asideKeys)
 )
 
 // describe writes a story as an outline, and again without its bookkeeping.

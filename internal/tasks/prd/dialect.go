@@ -16,13 +16,16 @@ var (
 	criteriaKeys    = []string{"acceptancecriteria", "acceptance", "criteria", "steps"}
 	dependencyKeys  = []string{"dependson", "dependencies", "blockedby"}
 	doneKeys        = []string{"passes", "passed", "complete", "completed", "done", "status"}
+	asideKeys       = []string{"skipped", "skip", "cancelled", "canceled", "deferred"}
 	gateKeys        = []string{"gates", "qualitygates"}
 
 	// bookkeepingKeys change as work goes on, while the story asks for the same.
 	bookkeepingKeys = []string{
 		"priority", "notes", "completionnotes", "started", "startedat", "completedat", "createdat", "updatedat",
-		"attempts", "retrycount", "blocked", "skipped", "inprogress", "assignee", "labels", "tags",
+		"attempts", "retrycount", "blocked", "inprogress", "assignee", "labels", "tags",
 	}
+	// expansionKeys are Task Master's advice to itself on splitting a task.
+	expansionKeys = []string{"complexity", "recommendedsubtasks", "expansionprompt"}
 )
 
 // doneWords say whether a done mark that is not true or false means done.
@@ -35,9 +38,14 @@ var doneWords = map[string]bool{
 	"inprogress": false, "open": false, "new": false, "notstarted": false, "notdone": false, "incomplete": false,
 	"started": false, "doing": false, "wip": false, "active": false, "running": false, "ready": false,
 	"planned": false, "backlog": false, "queued": false, "draft": false, "blocked": false, "waiting": false,
-	"onhold": false, "review": false, "inreview": false, "needsreview": false, "testing": false, "partial": false,
-	"fail": false, "failed": false, "failing": false, "error": false, "skipped": false, "deferred": false,
-	"cancelled": false, "canceled": false,
+	"review": false, "inreview": false, "needsreview": false, "testing": false, "partial": false,
+	"fail": false, "failed": false, "failing": false, "error": false,
+}
+
+// asideWords are the marks of a story that is not to be done. They say whether that is only for now.
+var asideWords = map[string]bool{
+	"cancelled": false, "canceled": false, "skipped": false, "skip": false, "dropped": false, "abandoned": false,
+	"obsolete": false, "wontdo": false, "wontfix": false, "deferred": true, "postponed": true, "onhold": true,
 }
 
 // opposites give the done word for a file in which no story is done yet.

@@ -71,7 +71,7 @@ func TestMarkSpelling(t *testing.T) {
 	for _, c := range marks {
 		for _, as := range editors {
 			path := tempPRD(t, as(c[0]))
-			written, err := Mark(path, first)
+			written, err := Mark(path, "", first)
 			must(t, err)
 			wantFile(t, path, as(c[1]))
 			wantFile(t, path, string(written))
@@ -83,14 +83,14 @@ func TestMarkKeepsLinkAndMode(t *testing.T) {
 	target, link := tempPRD(t, `[{"id":1}]`), filepath.Join(t.TempDir(), "link.json")
 	must(t, os.Chmod(target, 0o660))
 	must(t, os.Symlink(target, link))
-	_, err := Mark(link, first)
+	_, err := Mark(link, "", first)
 	must(t, err)
 	wantFile(t, target, `[{"id":1,"passes":true}]`)
 	before, _ := os.Stat(target)
 	if entries, _ := os.ReadDir(filepath.Dir(target)); len(entries) != 1 || before.Mode() != 0o660 {
 		t.Errorf("mode %v, files %v", before.Mode(), entries)
 	}
-	_, err = Mark(link, first)
+	_, err = Mark(link, "", first)
 	if after, _ := os.Stat(target); err != nil || !os.SameFile(before, after) {
 		t.Errorf("wrote a file that was marked already: %v", err)
 	}
@@ -98,17 +98,19 @@ func TestMarkKeepsLinkAndMode(t *testing.T) {
 
 func TestMarkYieldsToASave(t *testing.T) {
 	path := tempPRD(t, `[{"id":1}]`)
-	_, err := Mark(path, func(p *PRD) []int {
+	_, err := Mark(path, "", func(p *PRD) []int {
 		save(t, path, `[{"id":0},{"id":1}]`)
 		return []int{len(p.Stories) - 1}
 	})
+
 	must(t, err)
 	wantFile(t, path, `[{"id":0},{"id":1,"passes":true}]`)
 
-	_, err = Mark(path, func(*PRD) []int {
+	_, err = Mark(path, "", func(*PRD) []int {
 		save(t, path, `[{"id":`)
 		return []int{0}
 	})
+
 	if err == nil {
 		t.Error("marked a half-saved file")
 	}
@@ -144,7 +146,7 @@ func TestSetDependencies(t *testing.T) {
 		{`[{"id":1}]`, edges{"9": nil}, `[{"id":1}]`, "unknown id 9"},
 	} {
 		path := tempPRD(t, c.before)
-		if err := SetDependencies(path, c.edges); (err == nil) != (c.fail == "") || err != nil && !strings.Contains(err.Error(), c.fail) {
+		if err := SetDependencies(path, "", c.edges); (err == nil) != (c.fail == "") || err != nil && !strings.Contains(err.Error(), c.fail) {
 			t.Errorf("%s: got %v, want %q", c.before, err, c.fail)
 		}
 		wantFile(t, path, c.after)

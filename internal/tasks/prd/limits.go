@@ -16,6 +16,10 @@ const (
 	maxOutlineBytes = 2 * maxBytes
 )
 
+func errTooMany(stories int) error {
+	return fmt.Errorf("%d stories are more than the limit of 100,000; split them into several PRDs", stories)
+}
+
 // checkLimits reads JSON without building anything, since hujson takes hundreds
 // of bytes for a value, and recurses without a limit. It leaves syntax errors to hujson.
 func (s *source) checkLimits(b []byte) error {
@@ -54,7 +58,7 @@ func (s *source) checkLimits(b []byte) error {
 			}
 			// The story list is the outermost value, or directly in it.
 			if list := open[last]; last <= 1 && list.kind == '[' && list.objects > maxStories {
-				return fmt.Errorf("%d stories are more than the limit of 100,000; split them into several PRDs", list.objects)
+				return errTooMany(list.objects)
 			}
 			open = open[:last]
 		case '"':

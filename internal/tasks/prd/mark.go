@@ -11,13 +11,14 @@ import (
 // Mark marks stories done in the PRD at path, in the file's own spelling, and
 // returns the bytes now in the file. pick chooses them, by index, from the PRD
 // as it is at that moment, and is called again if the user saves meanwhile.
-func Mark(path string, pick func(*PRD) []int) (written []byte, err error) {
-	return rewrite(path, func(d *document) ([]splice, error) { return d.mark(pick(d.prd)) })
+// tag is as for ParseTag.
+func Mark(path, tag string, pick func(*PRD) []int) (written []byte, err error) {
+	return rewrite(path, tag, func(d *document) ([]splice, error) { return d.mark(pick(d.prd)) })
 }
 
 // Unmark is the opposite of Mark.
-func Unmark(path string, pick func(*PRD) []int) (written []byte, err error) {
-	return rewrite(path, func(d *document) ([]splice, error) {
+func Unmark(path, tag string, pick func(*PRD) []int) (written []byte, err error) {
+	return rewrite(path, tag, func(d *document) ([]splice, error) {
 		if d.markdown {
 			return d.tick(pick(d.prd), false), nil
 		}

@@ -25,10 +25,10 @@ func TestTickKeepsEveryOtherByte(t *testing.T) {
 			return s
 		}
 		path := tempPRD(t, saved("-"))
-		_, err := Mark(path, second)
+		_, err := Mark(path, "", second)
 		must(t, err)
 		wantFile(t, path, saved("X"))
-		_, err = Unmark(path, second)
+		_, err = Unmark(path, "", second)
 		must(t, err)
 		wantFile(t, path, saved(" "))
 	}
@@ -62,7 +62,7 @@ func checkTicks(t *testing.T, content []byte, d *document, most int) {
 		must(t, err)
 		edited, err := d.apply(splices)
 		must(t, err)
-		after, err := parse(edited)
+		after, err := parse(edited, "")
 		must(t, err)
 		box := d.tasks[i]
 		if !bytes.Equal(after.text[:box.Start], d.text[:box.Start]) || !bytes.Equal(after.text[box.Start+1:], d.text[box.End:]) {
@@ -92,7 +92,7 @@ func TestRealChecklists(t *testing.T) {
 		}
 		content, err := os.ReadFile(filepath.Join(dir, cells[0]))
 		must(t, err)
-		d, err := parse(content)
+		d, err := parse(content, "")
 		if err != nil {
 			t.Errorf("%s: %v", cells[0], err)
 			continue
@@ -117,7 +117,7 @@ func FuzzChecklist(f *testing.F) {
 	f.Add([]byte("\xef\xbb\xbf- [ ] 1. g\r\n  - [ ]* 1.1 a\r\n    - [ ] c\r\n- [~] 2. b\r\n```json\r\n{\"waves\":[{\"tasks\":[\"1.1\",2]}]}\r\n```"))
 	f.Add([]byte("A\n---\n1. [] a\n---\n**Success criteria:**\n* [ ] b\n"))
 	f.Fuzz(func(t *testing.T, content []byte) {
-		if d, err := parse(content); err == nil && d.markdown {
+		if d, err := parse(content, ""); err == nil && d.markdown {
 			checkTicks(t, content, d, 5)
 		}
 	})

@@ -1,6 +1,7 @@
 package prd
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strconv"
@@ -19,6 +20,8 @@ type document struct {
 	sites []site // by story
 	index map[string]int
 	tasks []checklist.Task // by story, in Markdown
+	// taskMaster says that the stories are that tool's tasks.
+	taskMaster bool
 	// outlined counts the bytes that indent the stories' outlines.
 	outlined int
 	err      error
@@ -34,32 +37,51 @@ type site struct {
 
 // Parse reads a PRD in any dialect and checks its graph. Errors give the line
 // and column where there is one, but not the file's name.
-func Parse(data []byte) (*PRD, error) {
-	d, err := parse(data)
+func Parse(data []byte) (*PRD, error) { return ParseTag(data, "") }
+
+// ParseTag is Parse for one tag of a Task Master file, or for "" the default one. Where there is no default, the error is a *Choice.
+func ParseTag(data []byte, tag string) (*PRD, error) {
+	d, err := parse(data, tag)
 	if err != nil {
 		return nil, err
 	}
 	return d.prd, nil
 }
 
-func parse(data []byte) (*document, error) {
+func parse(data []byte, tag string) (*document, error) {
 	src, err := readSource(data)
 	if err != nil {
-		return nil, err
+		return nil, explainForeign(data, err)
 	}
 	d := &document{source: src, prd: &PRD{}}
-	if d.markdown {
+	if d.markdown && tag != "" {
+		return nil, errNoTags
+	} else if d.markdown {
 		return d, d.readChecklist()
 	}
 	top := fieldsOf(&d.root)
 	list, err := d.storyList(top)
 	if err != nil {
-		return nil, err
+		tagged, tagErr := d.tagList(top, tag)
+		if tagged == nil {
+			return nil, cmp.Or(tagErr, explainForeign(data, err))
+		}
+		list = tagged
 	}
+	if tag != d.prd.Tag && tag != "" {
+		return nil, errNoTags
+	}
+	if len(list) > maxStories {
+		return nil, errTooMany(len(list))
+	}
+	d.taskMaster = d.prd.Tag != "" || isTaskMaster(list)
 	d.readProject(top)
 	d.prd.Stories, d.sites = make([]Story, len(list)), make([]site, len(list))
 	for i := 0; i < len(list) && d.err == nil; i++ {
 		d.readStory(i, &list[i])
+	}
+	if d.err == nil && d.taskMaster {
+		d.resolveSubtasks()
 	}
 	if d.err == nil {
 		d.setPriorities()
@@ -142,6 +164,9 @@ func (d *document) readStory(i int, v *hujson.Value) {
 	d.prd.Declared = d.prd.Declared || len(at.dependencies) > 0
 	at.priority = d.priority(fields)
 	at.mark, s.Done = d.doneMark(fields)
+	if !s.Done {
+		s.Aside, s.Deferred = aside(fields)
+	}
 	for _, f := range fields {
 		d.outlined += outlineIndents(f.value, 1)
 	}
@@ -150,6 +175,9 @@ func (d *document) readStory(i int, v *hujson.Value) {
 		return
 	}
 	s.Text, s.Wording = describe(fields, at.mark)
+	if d.taskMaster {
+		d.describeTask(s, fields, at.mark)
+	}
 	s.Notes = notesOf(fields)
 	if s.Wording == "" {
 		d.fail(v, `story %d says nothing to do; give it a "title", or remove it`, i+1)
@@ -207,6 +235,9 @@ func (d *document) doneMark(fields []field) (mark *field, done bool) {
 	mark = &marks[max(0, slices.IndexFunc(marks, func(f field) bool { return f.value.Value.Kind() != 'n' }))]
 	word, ok := scalar(mark.value)
 	done, known := doneWords[fold(word)]
+	if _, setAside := asideWords[fold(word)]; setAside || d.taskMaster && mark.folded == "status" {
+		known = true // to Task Master, any other status is open
+	}
 	// fold would take -1 for 1.
 	if !ok || !known || strings.HasPrefix(word, "-") {
 		want := "true or false"

@@ -26,7 +26,7 @@ var dialects = map[string]struct {
 		{"id": "B", "title": "U", "priority": 0, "passes": "cancelled", "dependsOn": ["A", "A"]}]}`,
 		PRD{Project: "P", Branch: "ralph/x", Description: "D", Gates: []string{"make"}, Declared: true, Stories: []Story{
 			{ID: "A", Title: "T", Criteria: []string{"c"}, Priority: 2, Done: true, Gates: []string{"g"}, Files: []string{"f"}},
-			{ID: "B", Title: "U", DependsOn: []string{"A"}}}}},
+			{ID: "B", Title: "U", DependsOn: []string{"A"}, Aside: "cancelled"}}}},
 	"snake case": {`{"project": {"name": "P", "description": "D"}, "gates": [{"name": "M1"}], "quality_commands": ["prose"], "user_stories": [
 		{"id": 1, "acceptance_criteria": [{"text": "c", "id": "x"}], "priority": "High", "status": "Completed"},
 		{"id": 2.0, "acceptance": "d", "priority": "P0", "status": "in progress", "depends_on": [1]}]}`,
@@ -134,7 +134,7 @@ func FuzzEdit(f *testing.F) {
 		f.Add([]byte(c[0]))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		d, err := parse(data)
+		d, err := parse(data, "")
 		if err != nil {
 			return
 		}

@@ -7,6 +7,9 @@ type PRD struct {
 	Project, Description, Branch string
 	Gates                        []string
 	Stories                      []Story
+	// Tag is the one that was read of a Task Master file, and OtherTags are the rest that have tasks.
+	Tag       string
+	OtherTags []string
 	// Declared reports that some story has a dependency field, even an empty one.
 	Declared bool
 	// Checklist reports that the file is Markdown. Its stories' priorities are their Stages.
@@ -37,3 +40,6 @@ type Story struct {
 	// Deferred says that it is set aside only for now.
 	Deferred bool
 }
+
+// Open reports whether the story is still to be done.
+func (s Story) Open() bool { return !s.Done && s.Aside == "" }

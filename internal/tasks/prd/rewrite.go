@@ -20,13 +20,13 @@ var errSavedMeanwhile = errors.New("saved by another program meanwhile")
 
 // rewrite applies edit to the PRD at path and returns the bytes now in the
 // file. Editors take no locks, so it starts over when one has saved meanwhile.
-func rewrite(path string, edit func(*document) ([]splice, error)) ([]byte, error) {
+func rewrite(path, tag string, edit func(*document) ([]splice, error)) ([]byte, error) {
 	for range rewriteTries {
 		old, err := Load(path)
 		if err != nil {
 			return nil, err
 		}
-		d, err := parse(old)
+		d, err := parse(old, tag)
 		if err != nil {
 			return nil, err
 		}
@@ -39,7 +39,7 @@ func rewrite(path string, edit func(*document) ([]splice, error)) ([]byte, error
 		}
 		edited, err := d.apply(splices)
 		if err == nil {
-			_, err = parse(edited)
+			_, err = parse(edited, tag)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("not written, since the result would be invalid: %w", err)

@@ -22,7 +22,7 @@ func TestRealPRDs(t *testing.T) {
 		t.Run(row[0], func(t *testing.T) {
 			data, err := Load(samples + row[0])
 			must(t, err)
-			d, err := parse(data)
+			d, err := parse(data, "")
 			if row[4] != "ok" {
 				if err == nil {
 					t.Errorf("accepted, want %s", row[4])
@@ -63,7 +63,7 @@ func checkMarking(t *testing.T, d *document, i int) {
 	marked, err := d.apply(splices)
 	must(t, err)
 	want := slices.Clone(d.prd.Stories)
-	want[i].Done = true
+	want[i].Done, want[i].Aside, want[i].Deferred = true, "", false
 	if !reflect.DeepEqual(mustParse(t, string(marked)).Stories, want) {
 		t.Errorf("story %d: marking it changed something else, or nothing", i+1)
 	}
