@@ -56,6 +56,8 @@ func first(*PRD) []int { return []int{0, 0} }
 var marks = [][2]string{
 	{`[{"title": "<é😀>", "passes" :false, "status": "todo"}]`, `[{"title": "<é😀>", "passes" :true, "status": "todo"}]`},
 	{`[{"id":1,"passes":"cancelled"}]`, `[{"id":1,"passes":true}]`},
+	{`{"ui":{"tasks":[{"id":1,"status":"pending"}]},"master":{"tasks":[{"id":1,"status":"review","subtasks":[{"id":1,"status":"pending"}]}]}}`,
+		`{"ui":{"tasks":[{"id":1,"status":"pending"}]},"master":{"tasks":[{"id":1,"status":"done","subtasks":[{"id":1,"status":"pending"}]}]}}`},
 	{`[{"id":1,"passes":"No"}]`, `[{"id":1,"passes":"Yes"}]`},
 	{`[{"id":1,"completed":null,"status":"todo"}]`, `[{"id":1,"completed":null,"status":"done"}]`},
 	{`[{"id":1,"done":0}]`, `[{"id":1,"done":1}]`},
@@ -169,10 +171,33 @@ func TestFind(t *testing.T) {
 	}
 }
 
+func TestFindOtherLists(t *testing.T) {
+	root := t.TempDir()
+	// Each file is added to those before it.
+	for _, c := range []struct{ path, content, want string }{
+		{"PRD.md", "# Prose", "no PRD found"},
+		{"tasks.yaml", "tasks: []", "tasks.yaml is in a format that"},
+		{"specs/001-old/tasks.md", "- [x] a\n- [~] b", "/specs/001-old/tasks.md"},
+		{".kiro/specs/new/tasks.md", "- [ ] a", "/.kiro/specs/new/tasks.md"},
+		{".agents/tasks/prd-x.json", "{", "(.agents/tasks/prd-x.json, .kiro/specs/new/tasks.md)"},
+		{"tasks/prd.json", "", "/tasks/prd.json"},
+	} {
+		save(t, filepath.Join(root, c.path), c.content)
+		got, err := Find(root, "")
+		if err != nil {
+			got = err.Error()
+		}
+		if !strings.Contains(got, c.want) {
+			t.Errorf("with %s: got %s, want %s", c.path, got, c.want)
+		}
+	}
+}
+
 func TestLoadRefuses(t *testing.T) {
 	huge := tempPRD(t, "")
 	must(t, os.Truncate(huge, maxBytes+1))
-	for path, want := range map[string]string{huge: "16 MB", t.TempDir(): "not a regular file"} {
+	boxes := save(t, filepath.Join(t.TempDir(), "tasks.yml"), "description: |\n  - [ ] a\n")
+	for path, want := range map[string]string{huge: "16 MB", boxes: "this is YAML", t.TempDir(): "not a regular file"} {
 		if _, err := Load(path); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -79,15 +80,15 @@ func checkTicks(t *testing.T, content []byte, d *document, most int) {
 	}
 }
 
-func TestRealChecklists(t *testing.T) {
+func TestRealTaskLists(t *testing.T) {
 	dir := filepath.Join("..", "..", "..", "..", "shared", "tasks")
 	table, err := os.ReadFile(filepath.Join(dir, "expected.tsv"))
 	if err != nil {
 		t.Skip("no samples:", err)
 	}
 	for row := range strings.Lines(string(table)) {
-		cells := strings.Split(row, "\t")
-		if filepath.Ext(cells[0]) != ".md" {
+		cells := strings.Split(strings.TrimSpace(row), "\t")
+		if cells[0] == "file" {
 			continue
 		}
 		content, err := os.ReadFile(filepath.Join(dir, cells[0]))
@@ -97,8 +98,9 @@ func TestRealChecklists(t *testing.T) {
 			t.Errorf("%s: %v", cells[0], err)
 			continue
 		}
-		done, aside := 0, 0
+		done, aside, edges := 0, 0, 0
 		for _, s := range d.prd.Stories {
+			edges += len(s.DependsOn)
 			if s.Done {
 				done++
 			} else if s.Aside != "" {
@@ -108,7 +110,14 @@ func TestRealChecklists(t *testing.T) {
 		if got, want := fmt.Sprint(len(d.prd.Stories), done, aside), strings.Join(cells[2:5], " "); got != want {
 			t.Errorf("%s: got %s tasks, done and left alone; want %s", cells[0], got, want)
 		}
-		checkTicks(t, content, d, 2)
+		if d.markdown {
+			checkTicks(t, content, d, 2)
+			continue
+		}
+		if fmt.Sprint(edges) != cells[5] {
+			t.Errorf("%s: got %d edges, want %s", cells[0], edges, cells[5])
+		}
+		checkMarking(t, d, max(0, slices.IndexFunc(d.prd.Stories, Story.Open)))
 	}
 }
 

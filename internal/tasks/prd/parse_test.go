@@ -72,6 +72,11 @@ func TestRefusals(t *testing.T) {
 		`[{"passes": false}]`:       "story 1 says nothing",
 		`[{"id": 1}, {"id": "1"}]`:  "duplicate id 1",
 
+		"tasks:\n  - title: A\n":                       "this is YAML, a format that",
+		"[[tasks]]\ntitle = \"A\"\n":                   "this is TOML",
+		`{"id": "bd-1", "issue_type": "task"}` + "\n":  "this is a beads issue list",
+		`{"id": 1, "title": "A"}` + "\n" + `{"id": 2}`: "this is JSON Lines",
+
 		`[{"id": "A"}, {"id": "B", "dependsOn": ["a"]}]`: "unknown id a; correct or remove that dependency; did you mean A?",
 		`[{"id": "A", "dependsOn": "A"}]`:                "cycle: A -> A;",
 		`[{"id": "A", "dependsOn": [{"id": "B"}]}]`:      `in "dependsOn"`,
@@ -135,7 +140,7 @@ func FuzzEdit(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		d, err := parse(data, "")
-		if err != nil {
+		if err != nil || d.markdown {
 			return
 		}
 		for i, s := range d.prd.Stories {
@@ -149,7 +154,7 @@ func FuzzEdit(f *testing.F) {
 			}
 			marked, _ := d.apply(marking)
 			freed, _ := d.apply(freeing)
-			s.Done = true
+			s.Done, s.Aside, s.Deferred = true, "", false
 			if got := mustParse(t, string(marked)).Stories[i]; !reflect.DeepEqual(got, s) {
 				t.Errorf("marked: got %+v, want %+v", got, s)
 			}

@@ -48,7 +48,7 @@ func TestRealPRDs(t *testing.T) {
 	}
 }
 
-var markLine = regexp.MustCompile(`("(?:passes|passed|complete|status)": *)(?:true|false|"\w+")`)
+var markLine = regexp.MustCompile(`("(?:passes|passed|complete|status)": *)(?:true|false|"[\w-]+")`)
 
 func checkMarking(t *testing.T, d *document, i int) {
 	t.Helper()
