@@ -32,6 +32,8 @@ type host struct {
 	examples prompt.Examples
 	// published is the live state as other processes last got it.
 	published []byte
+	// unreadable are the plan's documents that the user was last warned of.
+	unreadable []string
 	// diskWasFull says that the run had paused for that.
 	diskWasFull bool
 }

@@ -156,7 +156,7 @@ func ending(r *state.Run, pause *state.Stop) *state.Stop {
 	case pause != nil:
 		return pause
 	}
-	return paused(state.PausePending, text.Count(left, "unit")+" that this command did not ask for remain.")
+	return paused(state.PausePending, "This command did not ask for the "+text.Count(left, "unit")+" still to do.")
 }
 
 func paused(reason state.PauseReason, detail string) *state.Stop {

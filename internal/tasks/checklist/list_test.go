@@ -62,6 +62,7 @@ func TestReadRefuses(t *testing.T) {
 		"```\n- [ ] a\n```": "no tasks",
 		"### US-1: A\n**Acceptance Criteria:**\n- [ ] a\n## Questions\n- [ ] b": "prd convert",
 		"- [ ] T1 a\n- [ ] T2 b, depends on T9":                                 "line 2: task T2 depends on T9",
+		"- [ ] a\n\x1b[31m- [ ] b\x1b[0m":                                       "line 2: this task's box is among control characters",
 		"- [ ] a\n\n```\n- [ ] b":                                               "line 3: this code block is never closed",
 		"- [ ] a\n\n```\n{\"waves\": [}\n```":                                   "line 3: cannot read the waves",
 		strings.Repeat("- [ ] [P] a\n", maxStage+1):                             "line 501: more than the limit of 500",

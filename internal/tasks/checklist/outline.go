@@ -1,6 +1,7 @@
 package checklist
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -78,7 +79,9 @@ func readOutline(source string) (*outline, error) {
 		var it *item
 		// A comment may have hidden the box.
 		if !l.Code && l.Level == 0 && boxed.MatchString(l.Text) {
-			it = readItem(raw[i], offset, l)
+			if it = readItem(raw[i], offset, l); it == nil && boxed.MatchString(clean[i]) {
+				return nil, fmt.Errorf("line %d: this task's box is among control characters, such as a terminal's colours; remove them", l.Number)
+			}
 		}
 		r.add(l, it)
 		if offset += len(raw[i]); strings.HasPrefix(source[offset:], "\r\n") {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+
+	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
 
 // Past these, a story seldom fits in one agent's context.
@@ -13,6 +15,9 @@ const (
 	longWording  = 6000
 )
 
+// manyLines of the same advice become one.
+const manyLines = 10
+
 // vague matches a criterion that is a verdict and nothing else.
 var vague = regexp.MustCompile(`(?i)^[\pP\s]*(tbd|todo|n/?a|none|done|(the )?((it|this|everything|feature|code|app|ui|ux|page) )?((should|must) )?` +
 	`(works?( (well|correctly|properly|fine|as expected))?|handles? edge cases|` +
@@ -20,7 +25,7 @@ var vague = regexp.MustCompile(`(?i)^[\pP\s]*(tbd|todo|n/?a|none|done|(the )?((i
 
 // Advice returns a line for each weakness of a story that is still to do.
 func (p *PRD) Advice() []string {
-	var advice []string
+	var advice, unchecked []string
 	for _, s := range p.Stories {
 		if !s.Open() {
 			continue
@@ -38,8 +43,15 @@ func (p *PRD) Advice() []string {
 			advice = append(advice, fmt.Sprintf("story %s looks too large for one attempt (%s); split it into smaller stories", showID(s.ID), size))
 		}
 		if !p.Checklist && len(s.Gates) == 0 && !slices.ContainsFunc(s.Criteria, checkable) {
-			advice = append(advice, fmt.Sprintf(`story %s has no checkable criterion; add "acceptanceCriteria" that a test or a command can confirm`, showID(s.ID)))
+			unchecked = append(unchecked, s.ID)
 		}
+	}
+	const remedy = `no checkable criterion; add "acceptanceCriteria" that a test or a command can confirm`
+	if len(unchecked) > manyLines {
+		return append(advice, fmt.Sprintf("stories %s have %s", text.List(unchecked), remedy))
+	}
+	for _, id := range unchecked {
+		advice = append(advice, fmt.Sprintf("story %s has %s", showID(id), remedy))
 	}
 	return advice
 }

@@ -125,8 +125,12 @@ func TestAdvice(t *testing.T) {
 		{ID: "large", Criteria: slices.Repeat([]string{"GET / returns 200"}, 16)},
 	}}
 	got := p.Advice()
-	if !slices.EqualFunc(got, []string{"story bare has no checkable", "story vague has no checkable", "story large looks too large"}, strings.HasPrefix) {
+	if !slices.EqualFunc(got, []string{"story large looks too large", "story bare has no checkable", "story vague has no checkable"}, strings.HasPrefix) {
 		t.Errorf("got %q", got)
+	}
+	p.Stories = slices.Repeat([]Story{{ID: "A"}}, 11)
+	if got := p.Advice(); len(got) != 1 || !strings.Contains(got[0], "A and 6 more have no checkable") {
+		t.Errorf("many: got %q", got)
 	}
 }
 
