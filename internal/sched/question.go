@@ -17,10 +17,13 @@ func MayAsk(u *state.Unit, p Policy) bool { return !p.NoQuestions && u.Questions
 
 // afterQuestion lets a unit wait for its answer, at no attempt. A question that was not allowed costs one, so that asking has an end.
 func afterQuestion(u *state.Unit, p Policy, result worker.Result) state.Move {
-	if MayAsk(u, p) && !exhausted(u, p, result.Dollars()) {
+	reason := "the agent asked: "
+	if !MayAsk(u, p) {
+		reason = "the agent asked instead of deciding: "
+	} else if !exhausted(u, p, result.Dollars()) {
 		return AfterAttempt(u, result)
 	}
-	return AfterFailure(u, p, state.Failure{Reason: "the agent asked instead of deciding: " + text.Head(result.Question, 300)}, result.Dollars())
+	return AfterFailure(u, p, state.Failure{Reason: reason + text.Head(result.Question, 300)}, result.Dollars())
 }
 
 // Answered returns the events that make decisions of those answers whose questions are still open.
