@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/agent"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
 
@@ -18,13 +19,22 @@ const (
 var markedLine = regexp.MustCompile("^[ \t*_`+•-]*(?:\\d+[.)] +[*_`]*)?(NOTE|LEARNED|QUESTION)[*_`]*:(?:[*_`]+\\s)?(.*)")
 
 // notes are the NOTE: lines of an answer, but for those that only echo the prompt.
+// A QUESTION: line that does not ask, because it is not the last, is one too: nobody would see it otherwise.
 func notes(answer, prompt string) (found []string) {
+	asked := agent.Question(answer)
 	for line := range strings.Lines(answer) {
 		m := markedLine.FindStringSubmatch(line)
-		if m == nil || m[1] != "NOTE" || strings.Contains(prompt, strings.TrimSpace(line)) {
+		if m == nil || m[1] == "LEARNED" || strings.Contains(prompt, strings.TrimSpace(line)) {
 			continue
 		}
-		if note := text.Head(text.Line(m[2]), maxNoteBytes); note != "" && !slices.Contains(found, note) {
+		note := m[2]
+		if m[1] == "QUESTION" {
+			if agent.Question("QUESTION:"+note) == "" || asked != "" && agent.Question(line) == asked {
+				continue
+			}
+			note = "Asked, without waiting for an answer: " + note
+		}
+		if note = text.Head(text.Line(note), maxNoteBytes); note != "" && !slices.Contains(found, note) {
 			if found = append(found, note); len(found) == maxNotes {
 				break
 			}
