@@ -31,6 +31,9 @@ func NextSteps(r *state.Run) []Step {
 	if len(r.Asking) > 0 {
 		steps = append(steps, Step{"Answer a question", AnswerCommand(r, r.Asking[0])})
 	}
+	if len(r.Asking) > 1 && r.Asking[0].Kind == state.Files { // they have one task, so they tend to ask the same
+		steps = append(steps, Step{"Or give all of them one answer", Command(r, "answer", "**") + " 'TEXT'"})
+	}
 	resume := Command(r, "resume")
 	switch {
 	case r.State == state.Active && len(failed) > 0:
