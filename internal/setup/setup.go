@@ -119,7 +119,7 @@ func (s *Setup) Policy() sched.Policy {
 
 // checkBranch keeps a PRD's branchName from landing work on the default branch unasked.
 func (s *Setup) checkBranch(ctx context.Context) error {
-	if !s.OwnTasks || s.Settings.Given("branch") || !s.Repo.IsDefaultBranch(ctx, s.ID.Branch) {
+	if !s.OwnTasks || s.ID.Branch == "" || s.Settings.Given("branch") || !s.Repo.IsDefaultBranch(ctx, s.ID.Branch) {
 		return nil
 	}
 	return missing(fmt.Errorf("the PRD's branchName is %s, the default branch; name a feature branch with --branch, or pass `--branch %[1]s` to land there", s.ID.Branch))
