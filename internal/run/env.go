@@ -53,9 +53,12 @@ type Branch interface {
 	Commits(ctx context.Context, since, tip string) ([]string, error)
 }
 
-// A Merger lands batches. Its methods are called one at a time, off the loop's goroutine.
+// A Merger lands batches, off the loop's goroutine. Screen and Kept may be called at any time, and the others
+// one at a time. It runs at most --merge-jobs verifications on this machine at once, the landing's first.
 type Merger interface {
 	Land(ctx context.Context, b Batch) (sched.Round, error)
+	// Screen tries offers on a tip, once, and never moves the branch.
+	Screen(ctx context.Context, s Screening) (sched.Screened, error)
 	// Prepare readies what the first landing on commit will need.
 	Prepare(ctx context.Context, commit string) error
 	// Kept lists the caches and derived files that its gates have seen.
@@ -66,6 +69,8 @@ type Merger interface {
 type Batch struct {
 	Tip    string
 	Offers []Offer
+	// Jobs is how many verifications the landing may ask for at once.
+	Jobs int
 	// Staging, if set, is the ref to move in place of the branch.
 	Staging string
 	// Green are the gates that have passed on the branch.
@@ -83,6 +88,17 @@ type Batch struct {
 	OnRejected func(sched.Rejection)
 	// OnLanded is told of each move of the branch, and of the gates that passed there without a unit.
 	OnLanded func(landings []merge.Landing, passed []string)
+}
+
+// A Screening is one verification of a batch. Of its callbacks, only OnGate is called.
+type Screening struct {
+	Batch
+	// Until, if set, is the id of the last gate to run. Offers that have no such gate run all of theirs.
+	Until string
+	// Bare runs the offers' gates on the tip itself, without their work.
+	Bare bool
+	// Remote has a worker of the fleet run the gates.
+	Remote bool
 }
 
 // An Offer is a queued unit as the merger may see it.

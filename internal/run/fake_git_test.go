@@ -268,3 +268,7 @@ func (w *world) gateOn(c *commit, flaky float64) *worker.Failure {
 	}
 	return failure
 }
+
+func (fakeMerger) Screen(context.Context, run.Screening) (sched.Screened, error) {
+	return sched.Screened{}, nil
+}

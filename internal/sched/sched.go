@@ -15,6 +15,8 @@ import (
 // Policy is the user's limits.
 type Policy struct {
 	Jobs, Attempts int
+	// MergeJobs is how many verifications may run on this machine at once.
+	MergeJobs int
 	// Canary and Breaker are off when 0.
 	Canary, Breaker int
 	// Model is set when the agent is a model rather than a command.
