@@ -79,6 +79,8 @@ type Batch struct {
 	Flaky []string
 	Tests map[string]int
 
+	// Watch is told of each verification and its gates, and OnGate of any other gate.
+	Watch  *Watch
 	OnGate func(worker.Gate)
 	// OnVerified is told how long a verification that passed took.
 	OnVerified func(time.Duration)

@@ -41,6 +41,8 @@ type loop struct {
 	// refusal is a fault of the set-up that showed before any agent had started.
 	refusal error
 	live    view.Live
+	// verifying are the verifications in flight, oldest first.
+	verifying []*state.Verification
 
 	workers workers
 	merger  mergerState
@@ -116,6 +118,7 @@ func (l *loop) drive(signal <-chan struct{}) error {
 			f()
 		case <-ticker.C:
 			l.live.Idle = view.Idle(sched.WhyIdle(l.Run, l.policy(), l.world))
+			l.live.Verifications = l.liveVerifications()
 			l.observer.Tick(l.Run, l.live)
 			l.take(l.env.Host.Tick(l.work, l.live))
 			l.prepareWorktrees(sched.WorktreesAhead(l.Run, l.policy(), l.longestAgent()))

@@ -72,6 +72,8 @@ type Event struct {
 	Found []string `json:"found,omitempty"`
 	// Merger is a job that the merger has ended.
 	Merger *MergerJob `json:"merger,omitempty"`
+	// Verification is one that has ended.
+	Verification *Verification `json:"verification,omitempty"`
 	// Outside are writes to the user's checkout.
 	Outside *Outside `json:"outside,omitempty"`
 

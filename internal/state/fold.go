@@ -13,6 +13,7 @@ func (r *Run) Apply(e Event) []Change {
 		e = r.upgrade(e)
 	}
 	fx := e.Effects
+	r.noteBacklog(e.Time)
 	r.Updated, r.changes = e.Time, nil
 	if e.Open != nil {
 		r.Open = *e.Open
@@ -105,6 +106,9 @@ func (r *Run) Apply(e Event) []Change {
 	if e.Merger != nil {
 		r.MergerJobs = append(r.MergerJobs, *e.Merger)
 	}
+	if e.Verification != nil {
+		r.Verifications = append(r.Verifications, *e.Verification)
+	}
 	if e.Hooked != "" {
 		r.Hooked = e.Hooked
 	}
@@ -126,6 +130,7 @@ func (r *Run) Apply(e Event) []Change {
 func (r *Run) start(s Start) {
 	r.Start, r.Stop, r.Started, r.Streak = s, Stop{State: Active}, r.Updated, 0
 	r.Wait, r.Reviewed, r.StreakAsking = Wait{}, r.Reviewed || s.Reviewed, nil
+	r.Backlog = nil
 	if s.Reforecast {
 		r.Forecast = nil
 	}

@@ -17,3 +17,15 @@ type GateStart struct {
 	Command string    `json:"command"`
 	At      time.Time `json:"at"`
 }
+
+// noteBacklog accounts for the time since the last event.
+func (r *Run) noteBacklog(now time.Time) {
+	n := len(r.Running)
+	if r.State != Active || len(r.Queue) <= n {
+		return
+	}
+	for len(r.Backlog) <= n {
+		r.Backlog = append(r.Backlog, 0)
+	}
+	r.Backlog[n] += now.Sub(r.Updated)
+}

@@ -89,8 +89,11 @@ type Run struct {
 	Found []string
 	// NewProject says that the run began without gates, and its first unit has since passed.
 	NewProject bool
-	// MergerJobs are oldest first. The process that drives the run does not keep its own.
-	MergerJobs []MergerJob
+	// MergerJobs and Verifications are in the order in which they ended. The process that drives the run does not keep its own.
+	MergerJobs    []MergerJob
+	Verifications []Verification
+	// Backlog[n] is for how long, since the latest process took over, n units were running and more than n were queued.
+	Backlog []time.Duration
 	// Culprits counts the failures that showed only on merged results.
 	Culprits int
 	// Outside are the writes to the checkout since the latest process took over.

@@ -20,6 +20,8 @@ type Live struct {
 	Merger  Activity            `json:"merger,omitzero"`
 	Windows []worker.Window     `json:"windows,omitempty"`
 	Idle    Idle                `json:"idle,omitzero"`
+	// Verifications are those in flight, oldest first, each with only its present gate.
+	Verifications []state.Verification `json:"verifications,omitempty"`
 	// Behind comes from git, for the commands that ask it.
 	Behind *Behind `json:"-"`
 }
