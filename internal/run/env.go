@@ -99,6 +99,8 @@ type Screening struct {
 	Until string
 	// Bare runs the offers' gates on the tip itself, without their work.
 	Bare bool
+	// Without are the ids of gates to leave out, since they fail on the tip and would hide how Until fares there.
+	Without []string
 	// Remote has a worker of the fleet run the gates.
 	Remote bool
 }
