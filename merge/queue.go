@@ -57,7 +57,7 @@ type Options struct {
 	Branch string
 	// Run is the value of the Ralph-Run trailer.
 	Run string
-	// Verify runs gates on commit, in order, and returns the first failure.
+	// Verify runs gates on commit, in order, and returns the first failure. The branch does not move during a call.
 	Verify func(ctx context.Context, commit string, gates []Gate) (*Failure, error)
 	// Generated ("GLOB=CMD") adds to the lockfiles that are regenerated when both
 	// sides changed them. Files that a glob of Union names keep the lines of both.
@@ -109,6 +109,9 @@ type Batch struct {
 	Candidates []Candidate
 	// Ref, if set, is a ref of the caller's alone, which is moved in place of the branch.
 	Ref string
+	// Jobs is how many calls of Options.Verify may run at once, each of which needs a checkout of its own.
+	// They are for prefixes of a batch that failed, or for different gates on one commit. Zero means one.
+	Jobs int
 	// Green reports whether a gate is known to have passed on the branch before.
 	Green func(Gate) bool
 	// OnLanded is told of each move of the branch, as it happens.

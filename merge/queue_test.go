@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/dev/gittest"
@@ -23,6 +24,7 @@ type fixture struct {
 	passed []string
 	told   []Landing
 	runs   int
+	mu     sync.Mutex
 }
 
 func open(t *testing.T, o Options) *fixture {
@@ -43,6 +45,8 @@ func open(t *testing.T, o Options) *fixture {
 }
 
 func (f *fixture) verify(_ context.Context, commit string, gates []Gate) (*Failure, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	if f.runs++; f.repo.Git("ls-tree", commit, "broken") != "" {
 		return &Failure{Gate: gates[len(gates)-1], Reason: "red", Output: "error in broken"}, nil
 	}
@@ -116,6 +120,48 @@ func TestTheUnitThatChangedANamedPathIsTriedFirst(t *testing.T) {
 	f.land(f.batch(units[6]), Round{Failure: red, Culprit: "broken", Before: []Gate{{ID: "build"}}}, "1 2 3 4 5 6")
 	if f.runs != 1 {
 		t.Errorf("%d verifications of a repeated failure, want 1", f.runs)
+	}
+}
+
+func TestJobsRunSideBySide(t *testing.T) {
+	var f *fixture
+	var together sync.WaitGroup
+	together.Add(3)
+	f = open(t, Options{Verify: func(ctx context.Context, commit string, gates []Gate) (*Failure, error) {
+		if gates[0].ID != "build" { // each of these waits for the other two
+			together.Done()
+			together.Wait()
+		}
+		return f.verify(ctx, commit, gates)
+	}})
+	var units []Candidate
+	for _, name := range strings.Fields("a b c d e broken f") {
+		units = append(units, f.unit(name, files{name: name}))
+	}
+	for i := range 3 {
+		units[i].Gates = []Gate{{ID: units[i].Unit}}
+	}
+	own := f.batch(units[:3]...)
+	own.Jobs = 3
+	f.land(own, Round{}, "a b c")
+	shared := f.batch(units[3:]...)
+	shared.Jobs = 3
+	f.land(shared, Round{Failure: red, Culprit: "broken", Before: []Gate{{ID: "build"}}}, "a b c d e")
+}
+
+func TestAnErrorInOneJobEndsTheOthersAndLandsNothing(t *testing.T) {
+	full := errors.New("the disk is full")
+	f := open(t, Options{Verify: func(ctx context.Context, _ string, gates []Gate) (*Failure, error) {
+		if gates[0].ID == "b" {
+			return nil, full
+		}
+		<-ctx.Done()
+		return nil, nil
+	}})
+	b := f.batch(f.unit("a", files{"a": "a"}), f.unit("b", files{"b": "b"}))
+	b.Jobs, b.Candidates[1].Gates = 2, []Gate{{ID: "b"}}
+	if _, err := f.Land(t.Context(), b); !errors.Is(err, full) || f.tip() != f.base {
+		t.Errorf("Land() = %v, with the branch at %s", err, f.tip())
 	}
 }
 

@@ -2,8 +2,8 @@
 // commit of a stack, what lands, and whom a failure is blamed on. It performs no I/O.
 //
 // The units of a batch are stacked on the branch's tip. Height 0 is the tip, and
-// height n is the commit of the n-th unit. A caller takes the step that Next
-// returns, and gives its outcome to After, until the step ends the search.
+// height n is the commit of the n-th unit. Search.Run asks its caller to run
+// gates and to move the branch, until everything has landed or a failure is blamed.
 package bisect
 
 import (
@@ -33,22 +33,28 @@ type Unit struct {
 	Paths func() []string
 }
 
-// A Search is how far a batch has got. Set Units and Green to begin one.
+// A Search is how far a batch has got. Set Units, Green and Jobs to begin one.
 type Search struct {
 	Units []Unit
 	// Green, if set, reports whether a gate has passed on the branch before this batch.
 	Green func(Gate) bool
+	// Jobs is how many runs of gates may go on at once. Zero means one.
+	Jobs int
 
 	// Landed is the greatest height that has passed.
 	Landed int
 	// Flaky is a gate that failed and then passed on the same commit.
 	Flaky *Gate
 
-	// bad is the lowest height known to fail, or 0, and failure is how it failed.
+	// seen are the failures above Landed, oldest first.
+	seen []sighting
+	// bad is the lowest height among them, or 0, and failure is how it last failed.
 	bad     int
 	failure *Failure
-	// confirmed says that the failure has been seen twice, so it is no flake.
-	confirmed bool
+	// doubted says that a gate has passed with a unit that it had failed with, so its failures count for less.
+	doubted bool
+	// probed is the greatest height below bad at which a probe has passed the gate that failed.
+	probed int
 	// suspect is the height that the failure points at, or 0.
 	suspect int
 
@@ -59,6 +65,13 @@ type Search struct {
 	redOnTip []Gate
 }
 
+// A sighting is one failed step.
+type sighting struct {
+	height  int
+	probe   bool
+	failure *Failure
+}
+
 // An Action is the kind of a step.
 type Action int
 
@@ -67,6 +80,8 @@ const (
 	Finish Action = iota
 	// Verify runs Gates at Height. If they pass, the units up to there land.
 	Verify
+	// Probe runs Gates at Height, only as far as the one that failed. Nothing lands.
+	Probe
 	// CheckTip runs Gates at Height, which has landed, to see whether they fail without the unit.
 	CheckTip
 	// BlameUnit ends the search: Failure is the fault of the unit at Height.
@@ -84,21 +99,31 @@ type Step struct {
 	Failure *Failure
 }
 
-// Next picks the search's next step.
+// Next picks the next step of a search that has one job.
 func (s Search) Next() Step {
 	switch {
 	case s.Landed == len(s.Units):
 		return Step{Action: Finish}
-	case s.bad == s.Landed+1 && s.confirmed:
+	case s.bad == s.Landed+1 && s.confirmed():
 		return s.blame()
 	}
-	height := s.nextHeight()
-	gates := gatesOf(s.Units[s.Landed:height])
+	return s.verify(s.nextHeight())
+}
+
+func (s Search) verify(height int) Step {
+	return Step{Action: Verify, Height: height, Gates: join(s.lists(height)...)}
+}
+
+// lists returns the lists of gates that must pass for height to land.
+func (s Search) lists(height int) (lists [][]Gate) {
 	// The gate that failed goes as early as it can, and runs even if its unit has landed since.
 	if s.failure != nil {
-		gates = join(gatesUpTo(s.failure.Gate, s.Units[:height]), gates)
+		lists = append(lists, gatesUpTo(s.failure.Gate, s.Units[:height]))
 	}
-	return Step{Action: Verify, Height: height, Gates: gates}
+	for _, u := range s.Units[s.Landed:height] {
+		lists = append(lists, u.Gates)
+	}
+	return lists
 }
 
 func (s Search) nextHeight() int {
@@ -116,23 +141,64 @@ func (s Search) nextHeight() int {
 	return (s.Landed + s.bad) / 2
 }
 
-// After returns the search once the gates of a Verify or CheckTip step have run. failure is nil if they passed.
+// After returns the search once a step's gates have run. failure is nil if they passed.
+// Steps that ran side by side are given from the lowest to the highest.
 func (s Search) After(step Step, failure *Failure) Search {
 	switch {
 	case step.Action == CheckTip:
 		return s.afterTipCheck(step.Gates, failure)
-	case failure == nil:
-		s.Landed, s.tipCleared = step.Height, s.failure != nil && slices.Contains(step.Gates, s.failure.Gate)
-		if step.Height == s.bad {
-			s.Flaky, s.bad, s.failure = &s.failure.Gate, 0, nil
+	case failure != nil:
+		if s.failure == nil || s.suspect <= s.Landed && step.Height <= s.bad {
+			s.suspect = s.suspectOf(*failure, step.Height)
 		}
-		return s
+		return s.with(append(slices.Clip(s.seen), sighting{height: step.Height, probe: step.Action == Probe, failure: failure}))
+	case step.Action == Probe:
+		return s.afterProbe(step)
+	case step.Height == s.bad:
+		// What failed higher up may well have been the same flake.
+		s.Landed, s.Flaky = step.Height, &s.failure.Gate
+		return s.forget(func(sighting) bool { return true })
 	}
-	if s.failure == nil || s.suspect <= s.Landed {
-		s.suspect = s.suspectOf(*failure, step.Height)
+	s = s.forget(func(f sighting) bool { return f.height <= step.Height })
+	s.Landed, s.tipCleared = step.Height, s.failure != nil && slices.Contains(step.Gates, s.failure.Gate)
+	return s
+}
+
+// afterProbe follows a probe that passed. It outweighs the probes that failed below it, but no
+// verification: that ran more gates, and may fail only with all of them.
+func (s Search) afterProbe(step Step) Search {
+	if slices.ContainsFunc(s.seen, func(f sighting) bool { return f.height > step.Height }) {
+		s = s.forget(func(f sighting) bool { return f.probe && f.height < step.Height })
 	}
-	s.tipCleared = s.tipCleared && s.failure != nil && s.failure.Gate == failure.Gate
-	s.confirmed = step.Height == s.bad || s.Units[step.Height-1].repeats(*failure)
-	s.bad, s.failure = step.Height, failure
+	if step.Height < s.bad {
+		s.probed = step.Height
+	} else {
+		s.doubted = true
+	}
+	return s
+}
+
+// forget drops the failures that a pass has contradicted.
+func (s Search) forget(contradicted func(sighting) bool) Search {
+	kept := slices.DeleteFunc(slices.Clone(s.seen), contradicted)
+	s.doubted = s.doubted || len(kept) < len(s.seen)
+	return s.with(kept)
+}
+
+// with replaces the failures that have been seen. What is known to pass holds only for the same gate.
+func (s Search) with(seen []sighting) Search {
+	before := s.failure
+	s.seen, s.bad, s.failure = seen, 0, nil
+	for _, f := range seen {
+		if s.failure == nil || f.height <= s.bad {
+			s.bad, s.failure = f.height, f.failure
+		}
+	}
+	if before == nil || s.failure == nil || before.Gate != s.failure.Gate {
+		s.tipCleared, s.probed = false, 0
+	}
+	if s.probed >= s.bad {
+		s.probed = 0
+	}
 	return s
 }

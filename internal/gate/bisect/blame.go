@@ -7,6 +7,28 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/internal/gate/finding"
 )
 
+// FailuresToBlame is how often a gate must fail with a unit before that is taken for no flake.
+// A gate that flakes one time in ten does so three times running once in a thousand.
+const FailuresToBlame = 3
+
+// confirmed reports whether the failure at bad is no flake. Taller stacks that failed the same gate
+// hold the unit too, and save it one run of its own, unless a gate has been caught flaking.
+func (s Search) confirmed() bool {
+	var own, ownAlike, alike int
+	for _, f := range s.seen {
+		if f.height == s.bad {
+			own++
+		}
+		if f.failure.Gate == s.failure.Gate {
+			if alike++; f.height == s.bad {
+				ownAlike++
+			}
+		}
+	}
+	return own >= FailuresToBlame ||
+		!s.doubted && (ownAlike >= FailuresToBlame-1 && alike >= FailuresToBlame || s.Units[s.bad-1].repeats(*s.failure))
+}
+
 // suspectOf returns the lowest height whose unit has failed so before, else the highest up to height
 // that changed a path which the output names, or 0. Of two units that clash, the later takes the blame.
 func (s Search) suspectOf(f Failure, height int) int {

@@ -22,3 +22,33 @@ func TestJoinKeepsEachListsOrder(t *testing.T) {
 		}
 	}
 }
+
+func TestSpread(t *testing.T) {
+	const sixteen = "b0 b1 b2 b3 b4 b5 b6 b7 b8 b9 bc bd be bf bg bh"
+	for _, c := range []struct {
+		name, lists string
+		jobs        int
+		want        string
+	}{
+		{"one job", "1M 2M", 1, "12M"},
+		{"shared gates are not split", "abM abM abM", 4, "abM"},
+		{"a unit's gates stay together", "12 34 56", 8, "12 34 56"},
+		{"a shared gate after them runs once", "1cM 2cM 3cM 4cM", 2, "12cM 34"},
+		{"a shared gate before them runs in each job", sixteen, 8, "b01234567 b89cdefgh"},
+		{"but not for a few units", "b1 b2 b3", 8, "b123"},
+		{"a gate of some units runs once", "1 1 2 2", 4, "1 2"},
+		{"no gates", "", 4, ""},
+	} {
+		var lists [][]Gate
+		for list := range strings.FieldsSeq(c.lists) {
+			lists = append(lists, gates(list))
+		}
+		var got []string
+		for _, part := range Spread(lists, c.jobs) {
+			got = append(got, letters(part))
+		}
+		if got := strings.Join(got, " "); got != c.want {
+			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
+		}
+	}
+}
