@@ -124,3 +124,40 @@ func TestMalformedObjectsAreNotFetched(t *testing.T) {
 		}
 	}
 }
+
+func TestAShallowCloneServesAnEmptyRemote(t *testing.T) {
+	g := gittest.New(t, map[string]string{"a": "1"})
+	root, scratch := g.Head(), t.TempDir()
+	g.Commit(map[string]string{"a": "2"})
+	tip := g.Commit(map[string]string{"a": "3"})
+	g.Git("clone", "-q", "--depth=1", "file://"+g.Dir, scratch+"/shallow")
+	ours := must(git.Open(t.Context(), scratch+"/shallow"))
+	defer ours.Close()
+	const ref = git.RefPrefix + "job"
+	job := must(ours.WriteTransfer(t.Context(), map[string][]byte{jobFile: []byte("{}")}, tip))
+	to := func(repo *git.Repo, name string) *transport {
+		return newTransport(t.Context(), repo, ParseRemote(scratch, name), repo == ours)
+	}
+
+	g.Git("init", "-q", "--bare", scratch+"/empty")
+	theirs := must(git.OpenClone(t.Context(), t.TempDir(), scratch+"/empty", job))
+	defer theirs.Close()
+	if err := errors.Join(to(ours, "empty").push(t.Context(), map[string]string{ref: job}), to(theirs, "empty").fetch(t.Context(), ref)); err != nil {
+		t.Fatal(err)
+	}
+	if count := g.Git("-C", theirs.Root, "rev-list", "--count", job); count != "2" {
+		t.Errorf("the worker has %s commits", count)
+	}
+	answer := must(theirs.WriteTransfer(t.Context(), map[string][]byte{replyFile: []byte("{}")}, tip))
+	if err := errors.Join(to(theirs, "empty").push(t.Context(), map[string]string{ref: answer}), to(ours, "empty").fetch(t.Context(), ref)); err != nil {
+		t.Fatal(err)
+	}
+	must(ours.ReadCommit(t.Context(), answer))
+
+	// A remote with a branch keeps its whole history.
+	g.Git("init", "-q", "--bare", scratch+"/behind")
+	g.Git("push", "-q", scratch+"/behind", root+":refs/heads/main")
+	if err := to(ours, "behind").pushes.once(t.Context(), map[string]string{ref: job}); err == nil || !strings.Contains(err.Error(), "git fetch --unshallow") {
+		t.Errorf("a remote that is behind: %v", err)
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/temporal"
 
@@ -27,15 +28,13 @@ type heartbeat struct {
 
 	mu       sync.Mutex
 	progress worker.Progress
-	// heard is when the last heartbeat that was answered went out.
+	// heard is when the task came, or the last heartbeat that was answered went out.
 	heard time.Time
-	// sooner brings the next heartbeat forward.
-	sooner chan struct{}
 }
 
 func (m *machine) startHeartbeat(task context.Context) *heartbeat {
 	info := activity.GetInfo(task)
-	h := &heartbeat{m: m, token: info.TaskToken, try: info.Attempt, sooner: make(chan struct{}, 1)}
+	h := &heartbeat{m: m, token: info.TaskToken, try: info.Attempt, heard: time.Now()}
 	var before progressRecord
 	if activity.HasHeartbeatDetails(task) && activity.GetHeartbeatDetails(task, &before) == nil {
 		h.earlier = sanitizeUsage(before.usageRecord)
@@ -45,29 +44,45 @@ func (m *machine) startHeartbeat(task context.Context) *heartbeat {
 	context.AfterFunc(h.owned, h.interrupt)
 	h.progress = worker.Progress{Stage: worker.StagePrepare, Machine: m.Name, Usage: h.earlier}
 	go func() {
-		// The pause lets a short attempt, or a short stage, go by without a call.
-		for sleep(h.owned, heartbeatEvery/4) == nil {
-			_ = h.beat() // whether silence has lasted too long is for the server to say
-			select {
-			case <-time.After(heartbeatEvery * 3 / 4):
-			case <-h.sooner:
-			case <-h.owned.Done():
-			}
+		if sleep(h.owned, firstHeartbeat) == nil {
+			go h.awaitEnd(info.WorkflowExecution.ID, info.WorkflowExecution.RunID)
+			h.keepBeating()
 		}
 	}()
 	return h
+}
+
+func (h *heartbeat) keepBeating() {
+	for {
+		pause := heartbeatEvery
+		if h.beat() != nil { // whether silence has lasted too long is for the server to say
+			pause = heartbeatEvery / 10
+		}
+		if sleep(h.owned, pause) != nil {
+			return
+		}
+	}
+}
+
+// awaitEnd follows the workflow's history, and sends a heartbeat as soon as that shows a cancellation
+// or ends. So a stop does not wait for the next heartbeat; if the history cannot be read, it does.
+func (h *heartbeat) awaitEnd(id, run string) {
+	_ = throughOutage(h.owned, func() error {
+		for events := h.m.client.GetWorkflowHistory(h.owned, id, run, true, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
+			if event, err := events.Next(); err != nil {
+				return err
+			} else if event.GetEventType() == enums.EVENT_TYPE_ACTIVITY_TASK_CANCEL_REQUESTED {
+				break
+			}
+		}
+		return h.beat()
+	})
 }
 
 func (h *heartbeat) report(now worker.Progress) {
 	now.Machine, now.Action, now.Usage = h.m.Name, text.Head(now.Action, 500), now.Plus(h.earlier)
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if now.Stage != h.progress.Stage {
-		select {
-		case h.sooner <- struct{}{}:
-		default:
-		}
-	}
 	h.progress = now
 }
 
@@ -95,7 +110,7 @@ func (h *heartbeat) beat() error {
 // confirm waits until the server is there to take the result, and still wants it.
 func (h *heartbeat) confirm() error {
 	h.mu.Lock()
-	recent := time.Since(h.heard) < heartbeatEvery
+	recent := time.Since(h.heard) < 2*time.Second
 	h.mu.Unlock()
 	if recent {
 		return nil

@@ -20,8 +20,10 @@ const (
 	workflowName = "ralph-fanout-attempt"
 	activityName = "attempt"
 
-	// heartbeatEvery is also how long a cancellation takes to reach a worker.
-	heartbeatEvery = 2 * time.Second
+	// Temporal Cloud bills each heartbeat. At this pace one may fail, or the server may be away for 7 s, before a worker counts as lost.
+	heartbeatEvery = 5 * time.Second
+	// firstHeartbeat names the machine. Work that is shorter needs none.
+	firstHeartbeat = time.Second
 	// lostAfter lets a frozen worker swallow the retry too, and still has the next start within 30 s.
 	lostAfter = 12 * time.Second
 	// maxTries keeps an attempt that brings its machine down from doing so to the whole fleet.

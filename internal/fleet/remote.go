@@ -91,5 +91,9 @@ func (r Remote) failed(verb string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("cannot %s the remote %s: %s; check --remote, and that git can push there without asking for a password", verb, r, WithoutLogin(err.Error()))
+	cure := "check --remote, and that git can push there without asking for a password"
+	if errors.Is(err, git.ErrShallow) {
+		cure = "run `git fetch --unshallow`, or name a remote that has them"
+	}
+	return fmt.Errorf("cannot %s the remote %s: %s; %s", verb, r, WithoutLogin(err.Error()), cure)
 }

@@ -18,7 +18,7 @@ import (
 
 const (
 	// Each attempt's heartbeat is read this often, and all of them together no more than maxPolls times a second.
-	pollEvery = heartbeatEvery
+	pollEvery = 2 * time.Second
 	maxPolls  = 50
 	// idleAfter is how long attempts wait, with none running, before the user is told.
 	idleAfter = 3 * time.Second

@@ -16,6 +16,9 @@ import (
 // ErrStaleLease says that a remote's branch is no longer where it was.
 var ErrStaleLease = errors.New("the remote branch has moved")
 
+// ErrShallow says that a remote lacks the history that a shallow clone cannot give it.
+var ErrShallow = errors.New("this clone is shallow, and the remote lacks its older commits")
+
 // Remotes lists the names of the repository's remotes.
 func (r *Repo) Remotes(ctx context.Context) ([]string, error) {
 	out, err := r.run(ctx, "remote")
@@ -122,27 +125,56 @@ func RemoteRefs(ctx context.Context, dir, url, prefix string) ([]string, error) 
 }
 
 // PushRefs points refs of our own at url to commits, and deletes those whose commit is "".
+// A shallow clone makes the remote shallow too, if it must and if the remote has no other refs.
 func (r *Repo) PushRefs(ctx context.Context, url string, commits map[string]string) error {
 	for refs := range slices.Chunk(slices.Sorted(maps.Keys(commits)), 500) {
-		args := []string{"-c", "push.negotiate=false", "push", "--quiet", "--force", "--no-verify", "--no-signed", "--no-follow-tags", "--recurse-submodules=no", "--", url}
+		args := []string{"-c", "push.negotiate=false", "push", "--quiet", "--force", "--no-verify", "--no-signed", "--no-follow-tags", "--recurse-submodules=no"}
+		target := []string{"--", url}
 		for _, ref := range refs {
-			args = append(args, commits[ref]+":"+ref)
+			target = append(target, commits[ref]+":"+ref)
 		}
-		if _, err := r.run(ctx, args...); err != nil {
+		_, err := r.run(ctx, slices.Concat(args, target)...)
+		if refusesShallow(err) {
+			err = r.pushShallow(ctx, url, args, target)
+		}
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+func refusesShallow(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "shallow update not allowed")
+}
+
+// pushShallow repeats a push and asks the remote to accept a history that is cut off, which works over a path or a shell account.
+func (r *Repo) pushShallow(ctx context.Context, url string, args, target []string) error {
+	refs, err := RemoteRefs(ctx, r.Root, url, "refs/")
+	if err != nil {
+		return err
+	}
+	// The cut would also hide the older commits of somebody's branch, once that reached it.
+	if slices.ContainsFunc(refs, func(ref string) bool { return !strings.HasPrefix(ref, RefPrefix) }) {
+		return ErrShallow
+	}
+	_, err = r.run(ctx, slices.Concat(args, []string{"--receive-pack=git -c receive.shallowUpdate=true receive-pack"}, target)...)
+	if err != nil {
+		return fmt.Errorf("%w (%w)", ErrShallow, err)
+	}
+	return nil
+}
+
 // FetchObjects brings in what refs hold at url, and moves no ref here. With
 // strict it refuses objects that are malformed or dangerous to check out.
+// Without, it lets a shallow remote cut this repository's history off too.
 func (r *Repo) FetchObjects(ctx context.Context, url string, refs []string, strict bool) error {
 	c := command{dir: r.Root, stdin: strings.Join(refs, "\n") + "\n"}
+	shallow := "--update-shallow"
 	if strict {
-		c.options = options("fetch.fsckObjects=true")
+		c.options, shallow = options("fetch.fsckObjects=true"), "--no-update-shallow"
 	}
-	_, err := c.run(ctx, "fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-write-commit-graph", "--no-auto-maintenance", "--recurse-submodules=no", "--stdin", "--", url)
+	_, err := c.run(ctx, "fetch", "--quiet", shallow, "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-write-commit-graph", "--no-auto-maintenance", "--recurse-submodules=no", "--stdin", "--", url)
 	return err
 }
 
