@@ -22,29 +22,17 @@ import (
 
 // serve is the activity: it fetches a job, runs it and pushes the reply.
 func (m *machine) serve(task context.Context, cl *clone, t activityInput) (activityResult, error) {
-	switch {
-	case t.Protocol != protocol:
-		return activityResult{}, m.refuse("speaks version %d of the fleet's protocol, and the run version %d; install the same ralph-fanout on both", protocol, t.Protocol)
-	case t.Remote != cl.remote.name:
-		return activityResult{}, m.refuse("does not serve the remote %s; start it with that --remote", line(t.Remote, 300))
+	if err := m.checkInput(cl, t); err != nil {
+		return activityResult{}, err
 	}
 	h := m.startHeartbeat(task)
 	defer h.stop()
 	got := activityResult{Try: h.try, Machine: m.Name}
 
-	content, err := cl.fetchJob(h.work, t)
+	j, err := readJob[job](h.work, m, cl, t)
 	if err != nil {
-		// Nothing has been paid for, and another machine may do better.
-		m.Logf("%s: %v", text.Line(t.ID), err)
-		return got, fmt.Errorf("on the worker %s: %w", m.Name, err)
+		return got, err
 	}
-	var j job
-	decoder := json.NewDecoder(bytes.NewReader(content))
-	decoder.DisallowUnknownFields() // it may be a guard that this version would not apply
-	if err := decoder.Decode(&j); err != nil {
-		return got, m.refuse("cannot read the run's request (%v); install the same version of ralph-fanout on both", err)
-	}
-	exact.Restore(content, &j)
 	// Runs share the clone, and a try may come back to the machine that still has the one before.
 	request, theirRef := decodeRequest(j.Request), j.Request.Ref
 	request.Key = fmt.Sprintf("%s-%d", t.ID, h.try)
@@ -78,6 +66,32 @@ func (m *machine) serve(task context.Context, cl *clone, t activityInput) (activ
 	return got, nil
 }
 
+func (m *machine) checkInput(cl *clone, t activityInput) error {
+	switch {
+	case t.Protocol != protocol:
+		return m.refuse("speaks version %d of the fleet's protocol, and the run version %d; install the same ralph-fanout on both", protocol, t.Protocol)
+	case t.Remote != cl.remote.name:
+		return m.refuse("does not serve the remote %s; start it with that --remote", line(t.Remote, 300))
+	}
+	return nil
+}
+
+func readJob[Job any](ctx context.Context, m *machine, cl *clone, t activityInput) (j Job, err error) {
+	content, err := cl.fetchJob(ctx, t)
+	if err != nil {
+		// Nothing has been paid for, and another machine may do better.
+		m.Logf("%s: %v", text.Line(t.ID), err)
+		return j, fmt.Errorf("on the worker %s: %w", m.Name, err)
+	}
+	decoder := json.NewDecoder(bytes.NewReader(content))
+	decoder.DisallowUnknownFields() // it may be a guard that this version would not apply
+	if err := decoder.Decode(&j); err != nil {
+		return j, m.refuse("cannot read the run's request (%v); install the same version of ralph-fanout on both", err)
+	}
+	exact.Restore(content, &j)
+	return j, nil
+}
+
 // refuse fails an attempt in a way that pauses its run: another try would fare no better, or cost again.
 func (m *machine) refuse(format string, args ...any) error {
 	why := fmt.Sprintf(format, args...)
@@ -100,7 +114,7 @@ func (m *machine) run(h *heartbeat, cl *clone, j job, request worker.Request) (w
 	m.mu.Lock()
 	request.Delay = m.pace.Started(request.Agent.Name, len(m.slots)-1, time.Now())
 	m.mu.Unlock()
-	local, release, err := cl.runner(context.WithoutCancel(h.work), j)
+	local, release, err := cl.runner(context.WithoutCancel(h.work), provision{j.Setup, j.SetupTimeout, j.Project, j.Keep})
 	if err != nil {
 		return interrupted, err
 	}

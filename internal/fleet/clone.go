@@ -147,7 +147,7 @@ func (c *clone) fetchJob(ctx context.Context, t activityInput) ([]byte, error) {
 }
 
 // runner returns the runner for a job's set-up command, until release is called.
-func (c *clone) runner(ctx context.Context, j job) (local *worker.Local, release func(), err error) {
+func (c *clone) runner(ctx context.Context, j provision) (local *worker.Local, release func(), err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	want := poolKey{cmp.Or(j.Setup, c.options.Setup), j.Project, strings.Join(j.Keep, "\n"), j.SetupTimeout}

@@ -1,4 +1,4 @@
-// Package fleet runs attempts on other machines. Temporal queues them, notices
+// Package fleet runs attempts and screenings on other machines. Temporal queues them, notices
 // lost workers and cancels; everything of any size travels through a git remote.
 //
 // An attempt is a workflow of one activity. The coordinator runs the workflow
@@ -43,7 +43,7 @@ const (
 	maxLog   = 64 << 20
 )
 
-// An activityInput is all that Temporal is told of an attempt.
+// An activityInput is all that Temporal is told of an attempt or a screening.
 type activityInput struct {
 	Protocol int `json:"protocol"`
 	// ID is the workflow's, and valid in a file or ref name.
@@ -58,6 +58,14 @@ type activityInput struct {
 // A job is an attempt and the set-up of its worktree.
 type job struct {
 	Request      requestRecord `json:"request"`
+	Setup        string        `json:"setup,omitempty"`
+	SetupTimeout time.Duration `json:"setup_timeout,omitempty"`
+	Project      string        `json:"project,omitempty"`
+	Keep         []string      `json:"keep,omitempty"`
+}
+
+// A provision says how a worker's worktrees are set up.
+type provision struct {
 	Setup        string        `json:"setup,omitempty"`
 	SetupTimeout time.Duration `json:"setup_timeout,omitempty"`
 	Project      string        `json:"project,omitempty"`

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -54,6 +55,8 @@ type Runner struct {
 	watcher   watcher
 	// checking admits one local check at a time, so that they share a worktree.
 	checking sync.Mutex
+	// screenings holds the keys of those in flight.
+	screenings sync.Map
 }
 
 // Open connects to the server and the remote. The caller must Close the runner.
@@ -68,6 +71,7 @@ func Open(ctx context.Context, o Options) (*Runner, error) {
 	r.workflows = sdk.New(c, r.ownQueue(), sdk.Options{LocalActivityWorkerOnly: true, StickyScheduleToStartTimeout: time.Second,
 		MaxConcurrentWorkflowTaskPollers: 8, DeadlockDetectionTimeout: 10 * time.Second})
 	r.workflows.RegisterWorkflowWithOptions(attemptWorkflow, workflow.RegisterOptions{Name: workflowName})
+	r.workflows.RegisterWorkflowWithOptions(screenWorkflow, workflow.RegisterOptions{Name: screenWorkflowName})
 	if err := r.workflows.Start(); err != nil {
 		r.Close()
 		return nil, fmt.Errorf("cannot poll Temporal at %s: %w; check that your login may", o.Site.Server.Address, err)
@@ -101,12 +105,18 @@ func (r *Runner) Run(ctx context.Context, request worker.Request, report func(wo
 	} else if err != nil {
 		return worker.Result{Outcome: worker.Interrupted}, err
 	}
-	return r.follow(ctx, request, report, func() (client.WorkflowRun, error) {
-		return r.client.ExecuteWorkflow(ctx, client.StartWorkflowOptions{ID: t.ID, TaskQueue: r.ownQueue(), EnableEagerStart: true,
-			// A start that is repeated, because its answer was lost, finds the first.
-			WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
-			WorkflowIDReusePolicy:    enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE}, workflowName, t)
-	})
+	return r.follow(ctx, request, report, func() (client.WorkflowRun, error) { return r.start(ctx, workflowName, t) })
+}
+
+func (r *Runner) start(ctx context.Context, name string, t activityInput) (client.WorkflowRun, error) {
+	o := client.StartWorkflowOptions{ID: t.ID, TaskQueue: r.ownQueue(), EnableEagerStart: true,
+		// A start that is repeated, because its answer was lost, finds the first.
+		WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
+		WorkflowIDReusePolicy:    enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE}
+	if name == screenWorkflowName {
+		o.WorkflowExecutionTimeout = screenLimit // nobody attaches to a killed coordinator's
+	}
+	return r.client.ExecuteWorkflow(ctx, o, name, t)
 }
 
 // Attach is Run for an attempt that an earlier process began. It starts nothing:
@@ -116,9 +126,13 @@ func (r *Runner) Attach(ctx context.Context, request worker.Request, report func
 	return r.follow(ctx, request, report, func() (client.WorkflowRun, error) { return nil, nil })
 }
 
-// Tidy deletes the remote's refs of the attempts that have been collected.
+// Tidy deletes the remote's refs of the attempts that have been collected, and of the screenings that are over.
 func (r *Runner) Tidy(ctx context.Context, collected map[string]bool) error {
-	return r.transport.remove(ctx, r.Site.refs(), func(ref string) bool { return !collected[r.Site.keyOf(ref)] })
+	return r.transport.remove(ctx, r.Site.refs(), func(ref string) bool {
+		key := r.Site.keyOf(ref)
+		_, inFlight := r.screenings.Load(key)
+		return inFlight || !collected[key] && !strings.HasPrefix(key, screenPrefix)
+	})
 }
 
 // dispatch puts the job on the remote.
@@ -128,15 +142,20 @@ func (r *Runner) dispatch(ctx context.Context, request worker.Request) (activity
 	if v := request.Verifier; v != nil {
 		request.Verifier = &worker.Verifier{Agent: v.Agent, Task: secret.Mask(v.Task), Shared: secret.Mask(v.Shared), Criteria: v.Criteria}
 	}
-	t := activityInput{Protocol: protocol, ID: r.Site.workflowID(request.Key), Remote: r.Remote.name, Queue: r.Site.Server.queue(r.Remote), Ref: r.Site.refs() + request.Key}
-	content, err := exact.Marshal(job{Request: encodeRequest(request), Setup: r.Setup, SetupTimeout: r.SetupTimeout, Keep: r.Keep, Project: r.Project})
+	return r.send(ctx, request.Key, job{Request: encodeRequest(request), Setup: r.Setup, SetupTimeout: r.SetupTimeout, Keep: r.Keep, Project: r.Project}, request.Base, request.Prior)
+}
+
+// send pushes a job with the commits that it needs. other may be "".
+func (r *Runner) send(ctx context.Context, key string, job any, base, other string) (activityInput, error) {
+	t := activityInput{Protocol: protocol, ID: r.Site.workflowID(key), Remote: r.Remote.name, Queue: r.Site.Server.queue(r.Remote), Ref: r.Site.refs() + key}
+	content, err := exact.Marshal(job)
 	if err != nil {
 		return t, err
 	}
-	if t.Commit, err = r.Repo.WriteTransfer(ctx, map[string][]byte{jobFile: content}, request.Base, request.Prior); err != nil {
+	if t.Commit, err = r.Repo.WriteTransfer(ctx, map[string][]byte{jobFile: content}, base, other); err != nil {
 		return t, err
 	}
-	return t, r.transport.push(ctx, map[string]string{t.Ref: t.Commit, r.Site.refs() + baseKey: request.Base})
+	return t, r.transport.push(ctx, map[string]string{t.Ref: t.Commit, r.Site.refs() + baseKey: base})
 }
 
 // follow sees an attempt through, from start to its checked result.

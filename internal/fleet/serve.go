@@ -42,8 +42,10 @@ type machine struct {
 	// ctx interrupts the attempts.
 	ctx    context.Context
 	client client.Client
-	// slots holds a token for each running attempt, of whichever remote.
+	// slots holds a token for each running attempt or screening, of whichever remote.
 	slots chan struct{}
+	// tips holds a *tipMemory for each run that has screened here.
+	tips sync.Map
 
 	mu   sync.Mutex
 	pace sched.StartLimiter
@@ -82,6 +84,7 @@ func Serve(ctx context.Context, o ServeOptions) error {
 		p := sdk.New(c, o.Server.queue(remote), sdk.Options{DisableWorkflowWorker: true, MaxConcurrentActivityExecutionSize: o.Jobs,
 			MaxConcurrentActivityTaskPollers: 1, WorkerStopTimeout: math.MaxInt64, OnFatalError: func(err error) { fatal <- err }})
 		p.RegisterActivityWithOptions(func(ctx context.Context, t activityInput) (activityResult, error) { return m.serve(ctx, cl, t) }, activity.RegisterOptions{Name: activityName})
+		p.RegisterActivityWithOptions(func(ctx context.Context, t activityInput) (screenResult, error) { return m.screen(ctx, cl, t) }, activity.RegisterOptions{Name: screenActivityName})
 		clones, pollers = append(clones, cl), append(pollers, p)
 		if err := p.Start(); err != nil {
 			return fmt.Errorf("cannot poll the queue %s: %w; check that your login may", o.Server.queue(remote), err)

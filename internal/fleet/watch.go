@@ -30,6 +30,8 @@ type watcher struct {
 
 	mu    sync.Mutex
 	notes []string
+	// told are the topics of tellOnce.
+	told map[string]bool
 	// taken are the attempts that a worker has, and busy is when there last was one.
 	taken map[string]bool
 	busy  time.Time
@@ -38,7 +40,7 @@ type watcher struct {
 }
 
 func newWatcher() watcher {
-	return watcher{polls: rate.NewLimiter(maxPolls, 1), taken: map[string]bool{}}
+	return watcher{polls: rate.NewLimiter(maxPolls, 1), taken: map[string]bool{}, told: map[string]bool{}}
 }
 
 // Notes returns what the user has not been told yet.
@@ -56,6 +58,15 @@ func (w *watcher) tell(note string) {
 	defer w.mu.Unlock()
 	if !slices.Contains(w.notes, note) {
 		w.notes = append(w.notes, note)
+	}
+}
+
+// tellOnce tells only the first note on a topic.
+func (w *watcher) tellOnce(topic, note string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !w.told[topic] {
+		w.told[topic], w.notes = true, append(w.notes, note)
 	}
 }
 
