@@ -68,6 +68,8 @@ type Options struct {
 	// Workdir returns a checkout of commit in which git may run merge drivers.
 	// The default is the repository's own.
 	Workdir func(ctx context.Context, commit string) (string, error)
+	// ReleaseWorkdir, if set, is called once git is done with a folder that Workdir returned.
+	ReleaseWorkdir func(dir string)
 	// Lock, if set, is a locked file that stays locked while the branch is moving,
 	// even if the caller is killed.
 	Lock *os.File
@@ -114,6 +116,8 @@ type Batch struct {
 	Jobs int
 	// Green reports whether a gate is known to have passed on the branch before.
 	Green func(Gate) bool
+	// OnStacked is told, before any verification, of the commits with which the units would land, in order.
+	OnStacked func([]Landing)
 	// OnLanded is told of each move of the branch, as it happens.
 	OnLanded func([]Landing)
 }
@@ -165,6 +169,9 @@ func (q *Queue) Land(ctx context.Context, b Batch) (Round, error) {
 	s, aside, err := q.stack(ctx, tip, b.Candidates)
 	if err != nil {
 		return Round{}, err
+	}
+	if b.OnStacked != nil {
+		b.OnStacked(s.landings())
 	}
 	round, height, err := q.search(ctx, b, s)
 	if err != nil {

@@ -3,7 +3,6 @@ package merge
 import (
 	"context"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/deps/lockfile"
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
 )
 
@@ -24,6 +23,10 @@ func (s stack) commit(height int) string {
 		return s.tip
 	}
 	return s.layers[height-1].stacked
+}
+
+func (s stack) landings() []Landing {
+	return convert(s.layers, func(l layer) Landing { return Landing{Unit: l.Unit, Commit: l.stacked} })
 }
 
 // stack rebases the candidates in order, and sets aside those that conflict.
@@ -55,15 +58,4 @@ func (q *Queue) commitOf(ctx context.Context, p placement) (string, error) {
 		return q.repo.CopyCommit(ctx, p.Original, commit, q.signWait)
 	}
 	return q.write(ctx, commit)
-}
-
-// rebase merges files with the attributes of the commit tip.
-func (q *Queue) rebase(ctx context.Context, commit, onto, tip string) (lockfile.Rebased, error) {
-	rules := lockfile.Rules{Regenerate: q.options.Generated, Union: q.options.Union}
-	return rules.Rebase(ctx, q.repo, commit, onto, func() (string, error) {
-		if q.options.Workdir == nil {
-			return q.repo.Root, nil
-		}
-		return q.options.Workdir(ctx, tip)
-	})
 }

@@ -45,10 +45,10 @@ func (q *Queue) Contains(ctx context.Context, tip, commit string) (bool, error) 
 	if !q.open.Load() {
 		return false, errNotOpen
 	}
-	rebased, err := q.rebase(ctx, commit, tip, tip)
+	p, _, err := q.rebase(ctx, Candidate{Commit: commit}, tip, tip)
 	if err != nil {
 		return false, err
 	}
 	c, err := q.repo.ReadCommit(ctx, tip)
-	return err == nil && len(rebased.Conflicts) == 0 && rebased.Tree == c.Tree, err
+	return err == nil && len(p.conflicts) == 0 && p.tree == c.Tree, err
 }

@@ -120,12 +120,13 @@ func findingsOf(v gate.Verdict) *treeFindings {
 
 func (f *treeFindings) current() bool { return f != nil && f.Process == thisProcess }
 
-// keptTrees is how many trees' findings are kept for each command. A base is nearly always a recent tip.
+// keptTrees is how many trees' findings are kept for each command and merge job. A base is nearly always a recent tip.
 const keptTrees = 8
 
 // A findingsStore keeps the findings of the latest trees, and a copy in dir if that is set. It is safe for concurrent use.
 type findingsStore struct {
-	dir string
+	dir  string
+	keep int
 
 	mu sync.Mutex
 	// trees holds each command's, the newest last.
@@ -134,8 +135,8 @@ type findingsStore struct {
 	reading map[[2]string]chan struct{}
 }
 
-func newFindingsStore(dir string) *findingsStore {
-	return &findingsStore{dir: dir, trees: map[string][]*treeFindings{}, reading: map[[2]string]chan struct{}{}}
+func newFindingsStore(dir string, mergeJobs int) *findingsStore {
+	return &findingsStore{dir: dir, keep: keptTrees * max(1, mergeJobs), trees: map[string][]*treeFindings{}, reading: map[[2]string]chan struct{}{}}
 }
 
 // get returns what is known of a tree, or nil.
@@ -159,7 +160,7 @@ func (s *findingsStore) put(command string, found *treeFindings) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	kept := append(slices.DeleteFunc(s.trees[command], func(f *treeFindings) bool { return f.Tree == found.Tree }), found)
-	kept = slices.Delete(kept, 0, max(0, len(kept)-keptTrees))
+	kept = slices.Delete(kept, 0, max(0, len(kept)-s.keep))
 	if s.trees[command] = kept; s.dir == "" {
 		return
 	}
@@ -170,7 +171,7 @@ func (s *findingsStore) put(command string, found *treeFindings) {
 	}
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		if len(entries) > keptTrees && !slices.ContainsFunc(kept, func(f *treeFindings) bool { return f.Tree == entry.Name() }) {
+		if len(entries) > s.keep && !slices.ContainsFunc(kept, func(f *treeFindings) bool { return f.Tree == entry.Name() }) {
 			_ = os.Remove(filepath.Join(dir, entry.Name()))
 		}
 	}

@@ -40,6 +40,8 @@ type Known struct {
 type Reruns struct {
 	// Flaky is as in Known.
 	Flaky []string `json:"flaky,omitempty"`
+	// Serial is as in Known.
+	Serial bool `json:"serial,omitempty"`
 	// Later says that the caller verifies the commit again before it blames anybody. That then counts as the rerun.
 	Later bool `json:"later,omitempty"`
 	// Needs has, for each gate, the indexes of the earlier ones that a rerun must repeat. If nil, it repeats them all.
@@ -60,19 +62,34 @@ func (m *flakeMemory) known(flaky []string) flake.Record {
 	return m.seen.Plus(flake.Record{Flaky: flaky})
 }
 
-// swapFailures returns the failures that are kept for a tree, and keeps others in their place.
-func (m *flakeMemory) swapFailures(tree string, now map[gate.ID][]flake.Failure) map[gate.ID][]flake.Failure {
+// takeFailures removes and returns the failures of gates that are kept for a tree. Its other gates may be running elsewhere.
+func (m *flakeMemory) takeFailures(tree string, gates []gate.Gate) map[gate.ID][]flake.Failure {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	before := map[gate.ID][]flake.Failure{}
-	maps.Copy(before, m.failed[tree])
-	if delete(m.failed, tree); len(now) > 0 {
-		if m.failed == nil {
-			m.failed = map[string]map[gate.ID][]flake.Failure{}
+	taken := map[gate.ID][]flake.Failure{}
+	for _, g := range gates {
+		if failures, kept := m.failed[tree][g.ID()]; kept {
+			taken[g.ID()] = failures
+			delete(m.failed[tree], g.ID())
 		}
-		m.failed[tree] = now
 	}
-	return before
+	if len(m.failed[tree]) == 0 {
+		delete(m.failed, tree)
+	}
+	return taken
+}
+
+func (m *flakeMemory) keepFailures(tree string, failures map[gate.ID][]flake.Failure) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if len(failures) == 0 {
+		return
+	}
+	if m.failed == nil {
+		m.failed = map[string]map[gate.ID][]flake.Failure{}
+	}
+	maps.Copy(failures, m.failed[tree])
+	m.failed[tree] = failures
 }
 
 // queue is where a party that begins now takes turns with this machine's other gates.
@@ -195,13 +212,13 @@ func (c *comparer) verify(ctx context.Context, r GateRequest, w GateWatcher, com
 			}
 		}}
 	if reruns.Later {
-		trial.Failures = memory.swapFailures(c.tree, nil)
+		trial.Failures = memory.takeFailures(c.tree, trial.Gates)
 		defer func() {
 			// What a ratchet tolerates depends on which units are judged together, so it may rightly pass later.
 			maps.DeleteFunc(trial.Failures, func(id gate.ID, _ []flake.Failure) bool {
 				return slices.ContainsFunc(r.Ratchets, func(rule Ratchet) bool { return rule.Command == id.Command() })
 			})
-			memory.swapFailures(c.tree, trial.Failures)
+			memory.keepFailures(c.tree, trial.Failures)
 		}()
 	}
 	outcome, err := trial.Run(ctx)

@@ -25,8 +25,10 @@ type LocalOptions struct {
 	// Jobs is the most attempts that will run at once, if that is known.
 	Jobs int
 	// GateJobs is the most gates that run at once. By default that is the number of cores,
-	// at least 2, once the very first gate has had up to 30 seconds alone.
+	// at least 2 and at least MergeJobs, once the very first gate has had up to 30 seconds alone.
 	GateJobs int
+	// MergeJobs is the most calls of RunGates that will run at once, if that is known.
+	MergeJobs int
 	// FindingsDir, if set, keeps the ratchets' findings on the latest trees.
 	FindingsDir string
 }
@@ -66,8 +68,12 @@ func NewLocal(ctx context.Context, o LocalOptions) (*Local, error) {
 	}
 	hooksDir := sync.OnceValues(func() (string, error) { return repo.HooksDir(context.WithoutCancel(ctx)) })
 	gates := newGateLimiter(o.GateJobs)
-	l := &Local{repo: repo, worktreeLimiter: &worktreeLimiter{cores: max(2, gates.limit), limit: o.Jobs}, gateLimiter: gates,
-		hooksDir: hooksDir, preCommitLock: make(chan struct{}, 1), pool: o.Pool, logs: logfile.Dir(o.LogDir), findings: newFindingsStore(o.FindingsDir)}
+	cores := max(2, gates.limit)
+	if o.GateJobs <= 0 {
+		gates.limit = max(gates.limit, o.MergeJobs)
+	}
+	l := &Local{repo: repo, worktreeLimiter: &worktreeLimiter{cores: cores, limit: o.Jobs}, gateLimiter: gates,
+		hooksDir: hooksDir, preCommitLock: make(chan struct{}, 1), pool: o.Pool, logs: logfile.Dir(o.LogDir), findings: newFindingsStore(o.FindingsDir, o.MergeJobs)}
 	l.open.Store(true)
 	return l, nil
 }

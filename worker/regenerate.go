@@ -38,7 +38,9 @@ func (l *Local) Regenerate(ctx context.Context, r Regeneration) (tree string, fa
 		return "", nil, err
 	}
 	defer slot.Release()
-	log, err := logfile.Create(l.logs.Log(logfile.MergeKey))
+	key := l.reserveMergeLog()
+	defer l.mergeLogs.Delete(key)
+	log, err := logfile.Create(l.logs.Log(key))
 	if err != nil {
 		return "", nil, err
 	}

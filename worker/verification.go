@@ -121,6 +121,7 @@ func (l *Local) RunGates(ctx context.Context, r GateRequest, w GateWatcher) (rep
 	log.Printf("%s: verifying %s", time.Now().Format(time.DateTime), r.Commit)
 
 	c := &comparer{local: l, slot: slot, log: log, timeout: r.Timeout, tree: commit.Tree, first: true, rules: r.Ratchets}
+	c.turn.Queue = l.queue(r.Reruns != nil && r.Reruns.Serial)
 	id, changes, err := c.prepare(ctx, r)
 	if err != nil {
 		return report, err

@@ -75,9 +75,10 @@ type Batch struct {
 	Staging string
 	// Green are the gates that have passed on the branch.
 	Green map[string]bool
-	// Flaky and Tests are as in a worker.Known.
-	Flaky []string
-	Tests map[string]int
+	// Flaky, Serial and Tests are as in a worker.Known.
+	Flaky  []string
+	Serial bool
+	Tests  map[string]int
 
 	// Watch is told of each verification and its gates, and OnGate of any other gate.
 	Watch  *Watch

@@ -1,21 +1,14 @@
 package run
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"slices"
-	"strings"
-	"time"
+	"sync"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/gate"
-	"github.com/ralph-fanout/ralph-fanout/internal/git"
-	"github.com/ralph-fanout/ralph-fanout/internal/git/history"
 	"github.com/ralph-fanout/ralph-fanout/internal/sched"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
-	"github.com/ralph-fanout/ralph-fanout/internal/text"
-	"github.com/ralph-fanout/ralph-fanout/internal/text/secret"
 	"github.com/ralph-fanout/ralph-fanout/merge"
 	"github.com/ralph-fanout/ralph-fanout/worker"
 	"github.com/ralph-fanout/ralph-fanout/worktree"
@@ -29,42 +22,35 @@ type queueMerger struct {
 	local    *worker.Local
 	diskFull func(worker.Failure) error
 
-	// batch is the one in flight, and gates what its verifications run, by id.
-	batch Batch
-	gates map[string]worker.Gate
-	// base is what has landed.
-	base string
-	// gatesOf are each unit's gates, in order.
-	gatesOf map[string][]merge.Gate
-	// tests are the counts of tests on base, and passed what the latest verification showed, if its commit is to land.
-	tests  map[string]int
-	passed Observation
+	jobs *mergeJobs
+	// lent holds, by folder, the function that frees each worktree in which git is merging files.
+	lent sync.Map
+	// landing is the batch that the queue is landing.
+	landing *openBatch
 }
 
 func (m *queueMerger) Kept() []string { return m.pool.ReusedCaches() }
 
 func (m *queueMerger) Prepare(ctx context.Context, commit string) error {
-	_, err := m.workdir(ctx, commit)
+	dir, err := m.workdir(ctx, commit)
+	m.releaseWorkdir(dir)
 	return err
 }
 
 func (m *queueMerger) Land(ctx context.Context, b Batch) (sched.Round, error) {
-	m.batch, m.gates, m.base = b, map[string]worker.Gate{}, b.Tip
-	candidates, err := m.inspect(ctx, b)
+	open, candidates, err := m.open(ctx, b)
 	if err != nil {
 		return sched.Round{}, err
 	}
-	gates := map[string][]merge.Gate{}
-	for _, c := range candidates {
-		gates[c.Unit] = c.Gates
-	}
-	m.gatesOf, m.tests = gates, b.Tests
+	m.landing = open
+	defer open.observeRest()
 	got, err := m.queue.Land(ctx, merge.Batch{Tip: b.Tip, Ref: b.Staging, Candidates: candidates, Green: func(g merge.Gate) bool { return b.Green[g.ID] },
+		OnStacked: func(stacked []merge.Landing) { open.stacked = stacked },
 		OnLanded: func(landings []merge.Landing) {
-			m.moveBase(landings, gates)
-			m.observeLanding(landings)
+			open.moveBase(landings)
+			open.observeLanding(landings)
 			var passed []string
-			for _, g := range gates[landings[0].Unit] {
+			for _, g := range open.gatesOf[landings[0].Unit] {
 				passed = append(passed, g.ID)
 			}
 			b.OnLanded(landings, passed)
@@ -78,8 +64,8 @@ func (m *queueMerger) Land(ctx context.Context, b Batch) (sched.Round, error) {
 		offer := b.Offers[slices.IndexFunc(b.Offers, func(o Offer) bool { return o.Request.Unit == got.Culprit })]
 		culprit.Failure.Output = culprit.Failure.Plain().Without(offer.LeftOut).Output
 		for _, g := range append(got.Before, f.Gate) {
-			if own := gates[got.Culprit]; !slices.Contains(own, f.Gate) && !slices.Contains(own, g) {
-				culprit.Inherit = append(culprit.Inherit, state.Gate(m.gates[g.ID]))
+			if own := open.gatesOf[got.Culprit]; !slices.Contains(own, f.Gate) && !slices.Contains(own, g) {
+				culprit.Inherit = append(culprit.Inherit, state.Gate(open.gates[g.ID]))
 			}
 		}
 		round.Rejected = append(round.Rejected, culprit)
@@ -97,97 +83,19 @@ func (m *queueMerger) Land(ctx context.Context, b Batch) (sched.Round, error) {
 	return round, err
 }
 
-// inspect applies the guards again, trusting no worker, and finds each unit's gates.
-func (m *queueMerger) inspect(ctx context.Context, b Batch) ([]merge.Candidate, error) {
-	// Any unit of the batch may change a script that the others' gates then run.
-	var work []string
-	for _, o := range b.Offers {
-		work = append(work, o.Commit)
-	}
-	scopeOf := m.setup.Scopes(ctx, b.Tip, work...)
-	var candidates []merge.Candidate
-	for _, o := range b.Offers {
-		if o.Unchecked {
-			candidates = append(candidates, merge.Candidate{Unit: o.Request.Unit, Commit: o.Commit, Original: o.Original})
-			continue
-		}
-		gates, violation, err := m.local.Inspect(ctx, o.Request, o.Commit)
-		if err != nil {
-			return nil, err
-		}
-		if violation != "" {
-			b.OnRejected(sched.Rejection{Unit: o.Request.Unit, Failure: signed(worker.Failure{Reason: violation})})
-			continue
-		}
-		c := merge.Candidate{Unit: o.Request.Unit, Commit: o.Commit, Subject: o.Subject, Original: o.Original}
-		c.KeepBoth = o.KeepBoth
-		if f := o.Blamed; f != nil {
-			c.Blamed = &merge.Failure{Gate: merge.Gate{ID: f.Gate}, Reason: f.Reason, Output: f.Output}
-		}
-		if c.Message, err = m.hookMessage(ctx, o); err != nil {
-			return nil, err
-		}
-		if o.Body != "" {
-			subject, rest, _ := strings.Cut(strings.TrimSpace(cmp.Or(c.Message, text.Line(c.Subject))), "\n\n")
-			c.Message = subject + "\n\n" + o.Body + "\n\n" + rest
-		}
-		if o.Comment != "" {
-			c.Message = strings.TrimSpace(cmp.Or(c.Message, text.Line(c.Subject))) + "\n\n" + history.CommentTrailer(secret.Mask(o.Comment))
-		}
-		for _, g := range gates {
-			// Gates with one id run once for the batch.
-			id := string(gate.Gate(g).SharedID())
-			if scopeOf(g.Command).PerUnit {
-				id = string(gate.Gate(g).ID())
-			}
-			if c.Blamed != nil && c.Blamed.Gate.ID == g.Command {
-				c.Blamed.Gate.ID = id
-			}
-			if _, seen := m.gates[id]; !seen {
-				m.gates[id] = g
-			}
-			c.Gates = append(c.Gates, merge.Gate{ID: id, Late: m.gates[id].Merge})
-		}
-		candidates = append(candidates, c)
-	}
-	return candidates, nil
-}
-
-// hookMessage is the message that the commit-msg hook left on a unit's work, if it ran.
-func (m *queueMerger) hookMessage(ctx context.Context, o Offer) (string, error) {
-	if !o.Request.Checks.Hooks {
-		return "", nil
-	}
-	commit, err := m.setup.Repo.ReadCommit(ctx, o.Commit)
-	if strings.TrimSpace(commit.Message) == git.WorkMessage {
-		return "", nil
-	}
-	return commit.Message, err
-}
-
-// verify is the queue's verification.
+// verify is the queue's verification. Several may run at once.
 func (m *queueMerger) verify(ctx context.Context, commit string, gates []merge.Gate) (*merge.Failure, error) {
-	ratchets, err := m.ratchetsAt(ctx, commit)
+	b := m.landing
+	request, gates := b.request(commit, gates)
+	report, took, err := b.runHere(ctx, state.Verifying, request)
 	if err != nil {
 		return nil, err
 	}
-	if commit == m.base { // which a ratchet cannot fail on
-		gates = slices.DeleteFunc(slices.Clone(gates), func(g merge.Gate) bool { return m.gates[g.ID].Ratchet })
-	}
-	request := worker.GateRequest{Commit: commit, Base: m.base, Ratchets: ratchets, Reruns: m.reruns(commit, gates), Timeout: m.setup.Settings.GateTimeout}
-	for _, g := range gates {
-		request.Gates = append(request.Gates, m.gates[g.ID])
-	}
-	began := time.Now()
-	report, err := m.local.RunGates(ctx, request, worker.GateWatcher{OnStart: m.batch.OnGate})
 	passed, failure := report.FirstFailure()
 	if failure == nil && len(gates) > 0 {
-		m.batch.OnVerified(time.Since(began))
+		b.OnVerified(took)
 	}
-	if err != nil {
-		return nil, err
-	}
-	if lost, err := m.observe(ctx, commit, gates, report); err != nil || failure == nil {
+	if lost, err := b.observe(ctx, request, gates, report); err != nil || failure == nil {
 		return lost, err
 	}
 	if err := m.diskFull(*failure); err != nil {
@@ -198,34 +106,17 @@ func (m *queueMerger) verify(ctx context.Context, commit string, gates []merge.G
 
 // regenerate makes the queue's lockfiles again.
 func (m *queueMerger) regenerate(ctx context.Context, stale merge.Stale) (string, *merge.Failure, error) {
+	job, err := m.jobs.take(ctx, true)
+	if err != nil {
+		return "", nil, err
+	}
+	defer m.jobs.free(job)
 	checks := worker.Checks{Regenerate: m.setup.Settings.Regenerate, Union: m.setup.Settings.Union, Timeout: m.setup.Settings.GateTimeout}
 	tree, failure, err := m.local.Regenerate(ctx, worker.Regeneration{Unit: stale.Unit, Commit: stale.Commit, Files: stale.Files, Checks: checks})
 	if err != nil || failure == nil {
 		return tree, nil, err
 	}
 	return "", &merge.Failure{Gate: merge.Gate{ID: failure.Gate}, Reason: failure.Reason, Output: failure.Output}, nil
-}
-
-func (m *queueMerger) workdir(ctx context.Context, commit string) (string, error) {
-	if m.pool == nil {
-		return m.setup.Repo.Root, nil
-	}
-	return MergeDir(ctx, m.pool, commit)
-}
-
-// MergeDir is where git may merge files: merge drivers leave temporary files
-// in their folder, which must not be the user's.
-func MergeDir(ctx context.Context, pool *worktree.Pool, commit string) (string, error) {
-	slot, err := pool.Acquire(ctx, worktree.Merge)
-	if err != nil {
-		return "", err
-	}
-	defer slot.Release() // the merger is its only user
-	err = slot.Checkout(ctx, commit)
-	if _, ok := errors.AsType[*worktree.SetupError](err); ok {
-		err = nil // the files are there, and the verification will report it
-	}
-	return slot.Dir(), err
 }
 
 func fromQueue(f merge.Failure) worker.Failure {

@@ -2,22 +2,24 @@ package run
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/gate"
 	"github.com/ralph-fanout/ralph-fanout/internal/gate/guard"
+	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/merge"
 	"github.com/ralph-fanout/ralph-fanout/worker"
 )
 
 // reruns are those of a verification. The queue tries a unit twice before it blames it, but the tip only once.
-func (m *queueMerger) reruns(commit string, gates []merge.Gate) *worker.Reruns {
-	reruns := &worker.Reruns{Flaky: m.batch.Flaky, Later: commit != m.base, Needs: make([][]int, len(gates))}
+func (b *openBatch) reruns(gates []merge.Gate, later bool) *worker.Reruns {
+	reruns := &worker.Reruns{Flaky: b.Flaky, Serial: b.Serial, Later: later, Needs: make([][]int, len(gates))}
 	index := map[string]int{}
 	for i, g := range gates {
 		index[g.ID] = i
 	}
-	for _, list := range m.gatesOf {
+	for _, list := range b.gatesOf {
 		var earlier []int
 		for _, g := range list {
 			if i, runs := index[g.ID]; runs {
@@ -30,72 +32,112 @@ func (m *queueMerger) reruns(commit string, gates []merge.Gate) *worker.Reruns {
 
 // observe keeps what a verification showed for the units that land with it, and passes on the rest.
 // It returns a failure if the verification passed, but tests were lost by renaming.
-func (m *queueMerger) observe(ctx context.Context, commit string, gates []merge.Gate, report worker.GateReport) (failure *merge.Failure, err error) {
-	o := Observation{Commit: commit, Flakes: report.Flakes}
-	_, failed := report.FirstFailure()
-	if failed == nil && commit != m.base {
-		o.Tests = testCounts(report.Verdicts, func(i int) bool { return gates[i].ID == string(gate.Gate(m.gates[gates[i].ID]).SharedID()) })
-		if o.LostTests, failure, err = m.compareTests(ctx, commit, gates, o.Tests); failure == nil && err == nil {
-			m.passed = o
+func (b *openBatch) observe(ctx context.Context, request worker.GateRequest, gates []merge.Gate, report worker.GateReport) (failure *merge.Failure, err error) {
+	if _, failed := report.FirstFailure(); failed == nil && request.Commit != request.Base {
+		o := Observation{Flakes: report.Flakes}
+		o.Tests = testCounts(report.Verdicts, func(i int) bool { return gates[i].ID == string(gate.Gate(request.Gates[i]).SharedID()) })
+		if o.LostTests, failure, err = b.compareTests(ctx, request, gates, o.Tests); failure == nil && err == nil {
+			b.keep(request.Commit, o)
 			return nil, nil
 		}
 	}
-	m.batch.OnObserved(Observation{Flakes: report.Flakes})
+	b.OnObserved(Observation{Flakes: report.Flakes})
 	return failure, err
 }
 
+// keep adds to what is known of a commit, whose gates may be spread over several verifications.
+func (b *openBatch) keep(commit string, o Observation) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	before := b.passed[commit]
+	maps.Copy(o.Tests, before.Tests)
+	for _, lost := range o.LostTests {
+		if !slices.Contains(before.LostTests, lost) {
+			before.LostTests = append(before.LostTests, lost)
+		}
+	}
+	b.passed[commit] = Observation{Commit: commit, Tests: o.Tests, Flakes: append(before.Flakes, o.Flakes...), LostTests: before.LostTests}
+}
+
 // observeLanding passes on what the verification of the landings showed.
-func (m *queueMerger) observeLanding(landings []merge.Landing) {
-	o, all := m.passed, []string{}
+func (b *openBatch) observeLanding(landings []merge.Landing) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	o, all := b.passed[b.base], []string{}
+	delete(b.passed, b.base)
 	for _, l := range landings {
 		all = append(all, l.Unit)
 	}
 	for _, f := range o.Flakes {
-		m.batch.OnObserved(Observation{Flakes: []worker.Flake{f}, Units: slices.DeleteFunc(slices.Clone(all), func(unit string) bool {
-			return !slices.ContainsFunc(m.gatesOf[unit], func(g merge.Gate) bool { return m.gates[g.ID].Command == f.Gate })
+		b.OnObserved(Observation{Flakes: []worker.Flake{f}, Units: slices.DeleteFunc(slices.Clone(all), func(unit string) bool {
+			return !slices.ContainsFunc(b.gatesOf[unit], func(g merge.Gate) bool { return b.gates[g.ID].Command == f.Gate })
 		})})
 	}
-	o.Units, o.Flakes, m.tests, m.passed = all, nil, o.Tests, Observation{}
-	m.batch.OnObserved(o)
+	o.Units, o.Flakes, b.tests = all, nil, o.Tests
+	b.OnObserved(o)
 }
 
-// compareTests does for the merge gates what each attempt has done for the others. now are the counts on commit.
-func (m *queueMerger) compareTests(ctx context.Context, commit string, gates []merge.Gate, now map[string]int) (lost []worker.TestCount, failure *merge.Failure, err error) {
-	counted := slices.DeleteFunc(slices.Clone(gates), func(g merge.Gate) bool {
-		_, counts := now[m.gates[g.ID].Command]
-		return !g.Late || !counts
-	})
+// observeRest passes on the flakes of the commits that passed and never were the tip. No verification is running.
+func (b *openBatch) observeRest() {
+	for _, o := range b.passed {
+		b.OnObserved(Observation{Flakes: o.Flakes})
+	}
+}
+
+// testsOnBase returns the counts of tests on base. If they are not known, and needed, the gates run there.
+func (b *openBatch) testsOnBase(ctx context.Context, base string, needed bool) (map[string]int, error) {
+	b.mu.Lock()
+	tests := b.tests
+	b.mu.Unlock()
+	if tests != nil || !needed {
+		return tests, nil
+	}
+	report, _, err := b.runHere(ctx, state.Verifying, worker.GateRequest{Commit: base, Base: base, Gates: asGates(b.setup.SharedGates(base)),
+		Timeout: b.setup.Settings.GateTimeout, KeepGoing: true})
+	if err != nil {
+		return nil, err
+	}
+	tests = testCounts(report.Verdicts, func(int) bool { return true })
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.tests = tests
+	return tests, nil
+}
+
+// compareTests does for the merge gates what each attempt has done for the others. now are the counts on the request's commit.
+func (b *openBatch) compareTests(ctx context.Context, request worker.GateRequest, gates []merge.Gate, now map[string]int) (lost []worker.TestCount, failure *merge.Failure, err error) {
+	var counted []int
+	for i, g := range gates {
+		if _, counts := now[request.Gates[i].Command]; g.Late && counts {
+			counted = append(counted, i)
+		}
+	}
 	if len(counted) == 0 {
 		return nil, nil, nil
 	}
-	changes, err := m.setup.Repo.Changes(ctx, m.base, commit)
+	changes, err := b.setup.Repo.Changes(ctx, request.Base, request.Commit)
 	if err != nil {
 		return nil, nil, err
 	}
 	var renamed []string
-	if checks := m.batch.Offers[0].Request.Checks; checks.KeepTests {
+	if checks := b.Offers[0].Request.Checks; checks.KeepTests {
 		renamed = guard.RenamedTests(changes, checks.Protect)
 	}
-	if m.tests == nil && len(renamed) > 0 { // there was no baseline
-		commands := m.setup.SharedGates(m.base)
-		report, err := m.local.RunGates(ctx, worker.GateRequest{Commit: m.base, Gates: asGates(commands), Timeout: m.setup.Settings.GateTimeout, KeepGoing: true},
-			worker.GateWatcher{OnStart: m.batch.OnGate})
-		if err != nil {
-			return nil, nil, err
-		}
-		m.tests = testCounts(report.Verdicts, func(int) bool { return true })
+	tests, err := b.testsOnBase(ctx, request.Base, len(renamed) > 0)
+	if err != nil {
+		return nil, nil, err
 	}
 	var counts []guard.Count
 	for command, after := range now {
-		if before, known := m.tests[command]; known {
+		if before, known := tests[command]; known {
 			counts = append(counts, guard.Count{Gate: command, Before: before, After: after})
 		}
 	}
 	fallen := guard.Fallen(counts)
-	for _, g := range counted {
-		switch i := slices.IndexFunc(fallen, func(c guard.Count) bool { return c.Gate == m.gates[g.ID].Command }); {
+	for _, n := range counted {
+		switch i := slices.IndexFunc(fallen, func(c guard.Count) bool { return c.Gate == request.Gates[n].Command }); {
 		case i >= 0 && len(renamed) > 0:
-			return nil, &merge.Failure{Gate: g, Reason: guard.LostByRenaming(renamed, fallen[i])}, nil
+			return nil, &merge.Failure{Gate: gates[n], Reason: guard.LostByRenaming(renamed, fallen[i])}, nil
 		case i >= 0:
 			lost = append(lost, worker.TestCount(fallen[i]))
 		}

@@ -1,47 +1,47 @@
 package run
 
 import (
-	"context"
 	"slices"
 
 	"github.com/ralph-fanout/ralph-fanout/merge"
 	"github.com/ralph-fanout/ralph-fanout/worker"
 )
 
-// moveBase makes what has just landed the base of the batch's ratchets. gates are each unit's.
-func (m *queueMerger) moveBase(landings []merge.Landing, gates map[string][]merge.Gate) {
-	m.base = landings[len(landings)-1].Commit
+// moveBase makes what has just landed the base of the batch's ratchets.
+func (b *openBatch) moveBase(landings []merge.Landing) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.base = landings[len(landings)-1].Commit
 	for _, l := range landings {
-		for _, id := range gates[l.Unit] {
+		for _, id := range b.gatesOf[l.Unit] {
 			// The base now has the unit's files under their new names.
-			if g := m.gates[id.ID]; g.BaseCommand != "" {
+			if g := b.gates[id.ID]; g.BaseCommand != "" {
 				g.BaseCommand = g.Command
-				m.gates[id.ID] = g
+				b.gates[id.ID] = g
 			}
 		}
 	}
 }
 
 // namesFiles reports whether a ratchet of the batch has clean or tolerated files.
-func (m *queueMerger) namesFiles() bool {
-	return slices.ContainsFunc(m.batch.Offers, func(o Offer) bool {
+func (b *openBatch) namesFiles() bool {
+	return slices.ContainsFunc(b.Offers, func(o Offer) bool {
 		return slices.ContainsFunc(o.Request.Checks.Ratchets, func(r worker.Ratchet) bool { return len(r.Clean)+len(r.Tolerated) > 0 })
 	})
 }
 
-// ratchetsAt returns what the units between the base and commit ask of the ratchets together.
-func (m *queueMerger) ratchetsAt(ctx context.Context, commit string) ([]worker.Ratchet, error) {
-	if !m.namesFiles() {
-		return nil, nil
+// ratchetsOf returns what units ask of the ratchets together.
+func (b *openBatch) ratchetsOf(units []string) []worker.Ratchet {
+	if !b.namesFiles() {
+		return nil
 	}
-	stacked, err := m.queue.Landed(ctx, m.base, commit)
 	var all []worker.Ratchet
-	for _, o := range m.batch.Offers {
-		if slices.ContainsFunc(stacked, func(l merge.Landing) bool { return l.Unit == o.Request.Unit }) {
+	for _, o := range b.Offers {
+		if slices.Contains(units, o.Request.Unit) {
 			all = append(all, o.Request.Checks.Ratchets...)
 		}
 	}
-	return joinRatchets(all), err
+	return joinRatchets(all)
 }
 
 // joinRatchets makes one ratchet of those with the same command. A file must be

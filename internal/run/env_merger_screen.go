@@ -2,14 +2,65 @@ package run
 
 import (
 	"context"
+	"slices"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/sched"
+	"github.com/ralph-fanout/ralph-fanout/internal/state"
+	"github.com/ralph-fanout/ralph-fanout/merge"
+	"github.com/ralph-fanout/ralph-fanout/worker"
 )
 
-// Screen leaves every offer to the landing.
-func (m *queueMerger) Screen(_ context.Context, s Screening) (screened sched.Screened, _ error) {
-	for _, o := range s.Offers {
-		screened.Aside = append(screened.Aside, o.Request.Unit)
+// Screen stacks the offers as a landing would, and runs their gates there.
+func (m *queueMerger) Screen(ctx context.Context, s Screening) (screened sched.Screened, err error) {
+	s.OnRejected = func(r sched.Rejection) { screened.Aside = append(screened.Aside, r.Unit) }
+	b, candidates, err := m.open(ctx, s.Batch)
+	if err != nil {
+		return screened, err
 	}
-	return screened, nil
+	preview, err := m.queue.Preview(ctx, s.Tip, candidates)
+	if err != nil {
+		return screened, err
+	}
+	screened.Aside, screened.KeptBoth, b.stacked = append(screened.Aside, preview.Aside...), preview.KeptBoth, preview.Stacked
+	commit, gates := preview.Commit, preview.Gates
+	if last := slices.IndexFunc(gates, func(g merge.Gate) bool { return g.ID == s.Until }); last >= 0 {
+		screened.Partial, gates = last+1 < len(gates), gates[:last+1]
+	}
+	if s.Bare {
+		commit = s.Tip
+	}
+	request, gates := b.request(commit, gates)
+	// The gates before the one in question may be red on the tip by design.
+	request.KeepGoing = s.Bare && s.Until != ""
+	report, _, err := b.runHere(ctx, state.Screening, request)
+	if err != nil {
+		return screened, err
+	}
+	if len(report.Flakes) > 0 && s.OnObserved != nil {
+		s.OnObserved(Observation{Flakes: report.Flakes})
+	}
+	failed, failure := report.FirstFailure()
+	if request.KeepGoing && report.Setup == nil {
+		failed, failure = failureOfGate(s.Until, gates, report)
+	}
+	if failure == nil {
+		return screened, nil
+	}
+	g := gates[failed]
+	rejection := onMerged(merge.Failure{Gate: g, Reason: failure.Reason, Output: failure.Output})
+	if len(s.Offers) == 1 {
+		rejection.Output = rejection.Plain().Without(s.Offers[0].LeftOut).Output
+	}
+	screened.Failure, screened.Gate, screened.Late, screened.Partial = &rejection, g.ID, g.Late, false
+	return screened, m.diskFull(*failure)
+}
+
+// failureOfGate returns the place of a gate among those of a report, and its failure if it has one.
+func failureOfGate(id string, gates []merge.Gate, report worker.GateReport) (int, *worker.Failure) {
+	for i, v := range report.Verdicts {
+		if gates[i].ID == id {
+			return i, v.Failure
+		}
+	}
+	return 0, nil
 }

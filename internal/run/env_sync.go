@@ -128,9 +128,13 @@ func (y *syncer) staging(s *state.Sync) string { return y.target.Refs() + stagin
 // rebaser returns a function that applies a commit's change to another commit, with the attributes of tip.
 func (y *syncer) rebaser(ctx context.Context, tip string) func(commit, onto string) (lockfile.Rebased, error) {
 	rules := lockfile.Rules{Regenerate: y.target.Settings.Regenerate, Union: y.target.Settings.Union}
-	where := sync.OnceValues(func() (string, error) { return y.merger.workdir(ctx, tip) })
 	return func(commit, onto string) (lockfile.Rebased, error) {
-		return rules.Rebase(ctx, y.target.Repo, commit, onto, where)
+		var dir string
+		defer func() { y.merger.releaseWorkdir(dir) }()
+		return rules.Rebase(ctx, y.target.Repo, commit, onto, sync.OnceValues(func() (_ string, err error) {
+			dir, err = y.merger.workdir(ctx, tip)
+			return dir, err
+		}))
 	}
 }
 

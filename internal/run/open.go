@@ -105,7 +105,7 @@ func (p *opener) readRun(ctx context.Context) (err error) {
 	p.env.Journal, p.closers = journal, append(p.closers, journal.Close)
 	m := &p.merger
 	if m.queue, err = merge.Open(ctx, merge.Options{Repo: t.Repo.Root, Branch: t.ID.Branch, Run: t.ID.ID, Lock: p.lock, Verify: m.verify, Workdir: m.workdir,
-		Generated: t.Settings.Regenerate, Union: t.Settings.Union, Regenerate: m.regenerate}); err == nil {
+		ReleaseWorkdir: m.releaseWorkdir, Generated: t.Settings.Regenerate, Union: t.Settings.Union, Regenerate: m.regenerate}); err == nil {
 		p.closers = append(p.closers, m.queue.Close)
 	}
 	return err
@@ -158,7 +158,7 @@ func (p *opener) resolve(ctx context.Context) error {
 func (p *opener) openWorkers(ctx context.Context) (err error) {
 	s, m := p.setup, &p.merger
 	h := &host{setup: s, run: p.run, diskWasFull: p.run.Cause == state.CauseDiskFull}
-	m.setup, m.diskFull = s, h.DiskFull
+	m.setup, m.diskFull, m.jobs = s, h.DiskFull, newMergeJobs(s.MergeJobsHere())
 	p.env.Merger, p.env.Host, p.env.Branch, p.env.Tick = m, h, gitBranch{setup: s, queue: m.queue, lock: p.lock}, 500*time.Millisecond
 	p.env.Reviewer = gitReviewer{m, p.lock}
 	if p.DryRun {
@@ -169,7 +169,7 @@ func (p *opener) openWorkers(ctx context.Context) (err error) {
 	}
 	h.pool, p.closers = m.pool, append(p.closers, m.pool.Close)
 	if m.local, err = worker.NewLocal(ctx, worker.LocalOptions{Repo: s.Repo.Root, Pool: m.pool, LogDir: string(s.Store.Logs(s.ID.ID)), Jobs: s.Settings.Jobs, GateJobs: s.Settings.GateJobs,
-		FindingsDir: s.Store.Findings(s.ID.ID)}); err != nil {
+		MergeJobs: s.Settings.MergeJobs, FindingsDir: s.Store.Findings(s.ID.ID)}); err != nil {
 		return err
 	}
 	p.env.Local, p.closers = m.local, append(p.closers, m.local.Close)

@@ -162,3 +162,8 @@ func (s *Setup) SharedGates(tip string) []string {
 	}
 	return shared
 }
+
+// MergeJobsHere is how many verifications may run at once on this machine. Those beyond --gate-jobs would only wait, each in a worktree.
+func (s *Setup) MergeJobsHere() int {
+	return min(s.Settings.MergeJobs, cmp.Or(s.Settings.GateJobs, s.Settings.MergeJobs))
+}

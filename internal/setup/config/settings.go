@@ -104,7 +104,7 @@ type Common struct {
 	DoneWhen    string        `name:"done-when" approach:"gates,fixed" show:"always" placeholder:"CMD" help:"Proof that a unit is done: skips it if already true, and is its first gate."`
 	Fix         []string      `name:"fix" approach:"gates,fixed" group:"Gates" sep:"none" placeholder:"CMD" help:"A formatter whose changes join the unit's. Repeatable."`
 	GateTimeout time.Duration `name:"gate-timeout" group:"Gates" default:"20m" placeholder:"TIME" help:"Time limit of each gate, formatter and set-up command."`
-	GateJobs    int           `name:"gate-jobs" group:"Gates" min:"1" max:"1000" placeholder:"N" help:"Gates at once, the merger's first (default: the number of cores, at least 2, and one more for each further merge job)."`
+	GateJobs    int           `name:"gate-jobs" group:"Gates" min:"1" max:"1000" placeholder:"N" help:"Gates at once, the merger's first (default: the number of cores, at least 2 and at least --merge-jobs)."`
 	MergeJobs   int           `name:"merge-jobs" group:"Gates" default:"1" min:"1" max:"1000" placeholder:"N" help:"Verifications of merged units at once, each in its own worktree with its own RALPH_SLOT."`
 	NoGates     bool          `name:"no-gates" show:"never" group:"Gates" rival:"gate" help:"Land work without checking it."`
 	NoBaseline  bool          `name:"no-baseline" group:"Gates" help:"Skip the baseline, the proof of the gates and the final audit."`
