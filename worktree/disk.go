@@ -15,7 +15,7 @@ func (p *Pool) checkSpace(ctx context.Context, commit string) error {
 		p.size, _ = p.repo.CheckoutSize(ctx, commit) // if git cannot read it, the checkout will say so
 	})
 	if err := disk.Need(p.dir, p.size+disk.Reserve); err != nil {
-		return fmt.Errorf("not enough disk space: %w; free some, lower -j, or choose another disk with --worktree-dir", err)
+		return fmt.Errorf("not enough disk space: %w; free some, lower -j or --merge-jobs, or choose another disk with --worktree-dir", err)
 	}
 	return nil
 }

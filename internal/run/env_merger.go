@@ -44,7 +44,8 @@ func (m *queueMerger) Land(ctx context.Context, b Batch) (sched.Round, error) {
 	}
 	m.landing = open
 	defer open.observeRest()
-	got, err := m.queue.Land(ctx, merge.Batch{Tip: b.Tip, Ref: b.Staging, Candidates: candidates, Green: func(g merge.Gate) bool { return b.Green[g.ID] },
+	got, err := m.queue.Land(ctx, merge.Batch{Tip: b.Tip, Ref: b.Staging, Candidates: candidates, Jobs: min(b.Jobs, m.setup.MergeJobsHere()),
+		Green:     func(g merge.Gate) bool { return b.Green[g.ID] },
 		OnStacked: func(stacked []merge.Landing) { open.stacked = stacked },
 		OnLanded: func(landings []merge.Landing) {
 			open.moveBase(landings)

@@ -111,7 +111,11 @@ func (s *Setup) Specs() []state.Spec {
 // Policy is the limits that the scheduler keeps to.
 func (s *Setup) Policy() sched.Policy {
 	set := s.Settings
-	return sched.Policy{Jobs: set.Jobs, MergeJobs: set.MergeJobs, Attempts: set.Attempts, Canary: set.Canary, Breaker: set.Breaker,
+	mergeJobs := s.MergeJobsHere()
+	if s.OnFleet() { // whose workers screen, whatever room there is here
+		mergeJobs = set.MergeJobs
+	}
+	return sched.Policy{Jobs: set.Jobs, MergeJobs: mergeJobs, Attempts: set.Attempts, Canary: set.Canary, Breaker: set.Breaker,
 		Model: s.Agents.Worker.IsModel(), SameTask: s.SameTask, Serial: s.Plan.Sequential || s.Gates.ToBeFound(), MaxStarts: set.MaxIterations,
 		Codemod: set.Codemod != "", Models: len(set.Models()), BudgetUSD: set.Budget, UnitBudgetUSD: set.UnitBudget, Review: set.Review,
 		NoQuestions: set.NoQuestions, CheckGates: !set.NoBaseline}

@@ -77,7 +77,7 @@ func provision(ctx context.Context, pool *worktree.Pool, commit string) (dir str
 	return slot.Dir(), slot.Checkout(ctx, commit)
 }
 
-// checkDisk measures the worktree in dir, and looks for room for one per worker.
+// checkDisk measures the worktree in dir, and looks for room for one per worker and merge job.
 func (e *exam) checkDisk(dir string) {
 	var size uint64
 	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error { // what cannot be read is left out
@@ -88,13 +88,16 @@ func (e *exam) checkDisk(dir string) {
 		}
 		return nil
 	})
-	jobs := e.Settings.Jobs
+	jobs, lower := e.Settings.Jobs, "lower -j, "
 	wanted := fmt.Sprintf("a worktree of %d MB for each of %d workers", size>>20+1, jobs)
+	if merging := e.Settings.MergeJobs; merging > 1 { // the one in dir is the first's
+		jobs, lower, wanted = jobs+merging-1, "lower -j or --merge-jobs, ", fmt.Sprintf("%s and %d merge jobs", wanted, merging)
+	}
 	if err := cmp.Or(disk.Need(e.repo.CommonDir, disk.Reserve), disk.Need(os.TempDir(), disk.Reserve), disk.Need(dir, disk.Reserve)); err != nil {
 		e.add(Finding{Check: "disk", Status: Problem, Detail: err.Error(), Remedy: "free some space there"})
 	} else if err := disk.Need(dir, size*uint64(jobs)+disk.Reserve); err != nil {
 		// Copies by reflink may fit all the same.
-		e.add(Finding{Check: "disk", Status: Warning, Detail: err.Error() + ", " + wanted, Remedy: "lower -j, " + otherFolder})
+		e.add(Finding{Check: "disk", Status: Warning, Detail: err.Error() + ", " + wanted, Remedy: lower + otherFolder})
 	} else {
 		e.ok("disk", "there is room for "+wanted)
 	}
