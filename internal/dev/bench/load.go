@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/proc"
@@ -12,27 +13,39 @@ import (
 
 var instant = []string{"migrate", "src/**", "--agent-cmd", "echo EDITED >> {file}", "--gate", "grep -q EDITED {file}"}
 
-// batches counts the runs of a slow merge gate, the baseline's included.
-func (l *lab) batches() []row {
-	count := func(check string, code, edits int) int {
-		return median(l, func() int {
-			t := l.withFiles(64)
-			t.ralph(code, append(instant, "--merge-gate", `echo >> "$TRIAL/runs"; sleep 2; `+check)...)
-			t.expectEdits(edits)
-			return t.number(`wc -l < "$TRIAL/runs"`)
-		})
-	}
-	// The failure names no path, and the culprit fails in each of its three attempts.
-	green, red := count("true", 0, 64), count("! grep -q EDITED "+fileName(37), 1, 63)
-	return []row{
-		{"64 instant units, a 2 s merge gate", "at most 6 runs of it", fmt.Sprintf("**%d**", green), green <= 6},
-		{"The same, with one unit that breaks only when merged", "at most 16 runs", fmt.Sprintf("**%d**", red), red <= 16},
-	}
-}
-
 // watched runs ralph-fanout in the background while the script watch looks at it as $pid.
 func (t trial) watched(watch string, args ...string) timing {
 	return t.sh(`"$RALPH" "$@" -j 8 --branch feature > "$TRIAL/output" 2>&1 & pid=$!`+"\n"+watch+"\nwait $pid", args...)
+}
+
+// peak runs ralph-fanout, and returns its time and the most memory that its own process held, in MB.
+func (t trial) peak(args ...string) (time.Duration, int) {
+	// The hook is the run's last act, so the process is at its peak.
+	run := t.watched(`echo $pid > "$TRIAL/pid"`, append(args, "--on-success", `awk '/VmHWM/ { print $2 }' "/proc/$(cat "$TRIAL/pid")/status" > "$TRIAL/peak"`)...)
+	return run.took, t.number(`cat "$TRIAL/peak"`) / 1024
+}
+
+// story is a PRD's, of about the length that people write. Its id names the file that it edits.
+const story = `{"id": "f%05d", "title": "Move handler %[1]d to the new client", "priority": %[1]d, "dependsOn": [], "passes": false, "notes": "",
+ "description": "As a developer, I want handler %[1]d to use the new client, so that the old one can be removed.",
+ "acceptanceCriteria": ["Handler %[1]d no longer imports the old client", "Its errors are reported as before", "Typecheck passes"]}`
+
+func (l *lab) stories() []row {
+	const count = 10_000
+	var list []string
+	for i := range count {
+		list = append(list, fmt.Sprintf(story, i))
+	}
+	var times []time.Duration
+	peak := median(l, func() int {
+		t := l.withFiles(count)
+		t.write("repo/prd.json", `{"userStories": [`+strings.Join(list, ",\n")+"]}")
+		took, peak := t.peak("run", "--gate", "test -d src", "--agent-cmd", `n=${RALPH_UNIT#f}; echo EDITED >> "src/d${n%??}/f$n.txt"`)
+		t.expectEdits(count)
+		times = append(times, took)
+		return peak
+	})
+	return []row{{"A PRD of 10,000 stories: peak memory of the run's process", "100 MB", fmt.Sprintf("**%d MB** (in %s)", peak, seconds(middle(times))), peak <= 100}}
 }
 
 func (l *lab) scale() []row {
@@ -42,12 +55,10 @@ func (l *lab) scale() []row {
 		peaks, reads = nil, nil
 		return median(l, func() time.Duration {
 			t := l.withFiles(10_000)
-			// The hook is the run's last act, so the process is at its peak.
-			run := t.watched(`echo $pid > "$TRIAL/pid"`, append(instant, "--limit", strconv.Itoa(units),
-				"--on-success", `awk '/VmHWM/ { print $2 }' "/proc/$(cat "$TRIAL/pid")/status" > "$TRIAL/peak"`)...)
+			took, peak := t.peak(append(instant, "--limit", strconv.Itoa(units))...)
 			t.expectEdits(units)
-			peaks, reads = append(peaks, t.number(`cat "$TRIAL/peak"`)/1024), append(reads, t.sh(`"$RALPH" status`).took)
-			return run.took / time.Duration(units)
+			peaks, reads = append(peaks, peak), append(reads, t.sh(`"$RALPH" status`).took)
+			return took / time.Duration(units)
 		})
 	}
 	few, many := each(1000), each(10_000)

@@ -29,11 +29,15 @@ var suites = []struct {
 	{"graphs", (*lab).graphs},
 	{"insertions", (*lab).insertions},
 	{"batches", (*lab).batches},
+	{"queue", (*lab).queue},
+	{"flakes", (*lab).flakes},
 	{"scale", (*lab).scale},
+	{"stories", (*lab).stories},
 	{"sync", (*lab).replay},
 	{"go", (*lab).goWorkload},
 	{"idle", (*lab).idle},
 	{"fleet", (*lab).fleet},
+	{"screening", (*lab).fleetQueue},
 }
 
 func main() {
