@@ -88,7 +88,8 @@ func newBoard(r *state.Run, live view.Live, order rowOrder, left time.Duration, 
 	b.notes = slices.DeleteFunc([]note{
 		{"Wait", yellow, waitNote(r.Wait, now)},
 		{"Asks", magenta, questionNote(r)},
-		{"Queue", faint, queueNote(r, live.Merger, now)},
+		{"Queue", faint, queueNote(r, live, now)},
+		{"Jobs", faint, view.JobsNote(r, live)},
 		{"Idle", faint, live.Idle.Note()},
 		{"Cost", faint, costNote(r, inFlight)},
 		{"Usage", faint, strings.TrimPrefix(view.Windows(r, live), "Subscription: ")},
@@ -115,8 +116,8 @@ func questionNote(r *state.Run) string {
 	return who + ": " + text.Line(oldest.Question)
 }
 
-func queueNote(r *state.Run, merger view.Activity, now time.Time) string {
-	line := "empty"
+func queueNote(r *state.Run, live view.Live, now time.Time) string {
+	line, merger := "empty", live.Merger
 	if len(r.Queue) > 0 {
 		line = fmt.Sprintf("%d to land", len(r.Queue))
 	} else if merger.Landing {
@@ -125,8 +126,8 @@ func queueNote(r *state.Run, merger view.Activity, now time.Time) string {
 	if merger.Stage != "" {
 		line += fmt.Sprintf(" · merger: %s, %s", merger.Stage, clock(now.Sub(merger.Since)))
 	}
-	if merger.Action != "" {
-		line += " · " + text.Line(merger.Action)
+	if action := live.MergerAction(); action != "" {
+		line += " · " + text.Line(action)
 	}
 	return line
 }

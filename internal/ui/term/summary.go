@@ -29,6 +29,7 @@ func Summary(out *os.File, r *state.Run, live view.Live, all bool) {
 	for _, fact := range view.Facts(r, live) {
 		fmt.Fprintln(out, fact)
 	}
+	printJobs(out, r, live, all)
 	if loop := view.NewLoopStatus(r, live); loop != nil {
 		printLoop(out, loop)
 	}
@@ -91,6 +92,21 @@ func Summary(out *os.File, r *state.Run, live view.Live, all bool) {
 		} else {
 			fmt.Fprintf(out, "%s:\n  %s\n", step.Purpose, s.paint(bold, step.Command))
 		}
+	}
+}
+
+func printJobs(out *os.File, r *state.Run, live view.Live, all bool) {
+	note := view.JobsNote(r, live)
+	if note == "" {
+		return
+	}
+	fmt.Fprintf(out, "Merge jobs, %s.\n", note)
+	for i, v := range slices.SortedStableFunc(slices.Values(live.Verifications), view.ByJob) {
+		if i == listed && !all {
+			fmt.Fprintf(out, "  and %d more; `%s --all` lists them\n", len(live.Verifications)-i, view.Command(r, "status"))
+			return
+		}
+		fmt.Fprintln(out, "  "+view.JobLine(v, time.Now()))
 	}
 }
 

@@ -38,6 +38,7 @@ type feed struct {
 	named                   map[string]*state.Unit
 	rowKeys                 []rowKey
 	unitRevs, jobRevs       []int
+	verificationRevs        []int
 	causes                  []cause
 	causeCount              int
 	causeOf                 map[*state.Unit]int
@@ -92,7 +93,7 @@ func (f *feed) revise() {
 	f.rev++
 	replanned := f.index == nil || len(f.units) != len(f.run.Units) || len(f.units) > 0 && &f.units[0] != &f.run.Units[0]
 	if replanned {
-		f.planRev, f.units, f.jobRevs = f.rev, f.run.Units, nil
+		f.planRev, f.units, f.jobRevs, f.verificationRevs = f.rev, f.run.Units, nil, nil
 		f.rowKeys, f.unitRevs = make([]rowKey, len(f.units)), make([]int, len(f.units))
 		f.index, f.named = map[*state.Unit]int{}, map[string]*state.Unit{}
 		for i, u := range f.units {
@@ -113,6 +114,9 @@ func (f *feed) revise() {
 	}
 	for len(f.jobRevs) < len(f.run.MergerJobs) {
 		f.jobRevs = append(f.jobRevs, f.rev)
+	}
+	for len(f.verificationRevs) < len(f.run.Verifications) {
+		f.verificationRevs = append(f.verificationRevs, f.rev)
 	}
 }
 
@@ -136,7 +140,7 @@ func (f *feed) regroup() {
 
 // since returns what a page that is at rev lacks.
 func (f *feed) since(rev int) update {
-	u := update{Rev: f.rev, Whole: rev < f.planRev || rev > f.rev, Head: f.head(), Units: []row{}, Jobs: []bar{}}
+	u := update{Rev: f.rev, Whole: rev < f.planRev || rev > f.rev, Head: f.head(), Units: []row{}, Jobs: []bar{}, Verifications: []verification{}}
 	if u.Whole {
 		rev = 0
 	}
@@ -147,6 +151,9 @@ func (f *feed) since(rev int) update {
 	}
 	for _, job := range f.run.MergerJobs[sort.SearchInts(f.jobRevs, rev+1):len(f.jobRevs)] {
 		u.Jobs = append(u.Jobs, jobBar(job))
+	}
+	for _, v := range f.run.Verifications[sort.SearchInts(f.verificationRevs, rev+1):len(f.verificationRevs)] {
+		u.Verifications = append(u.Verifications, f.verification(v))
 	}
 	if f.causesRev > rev {
 		u.Causes = f.causes

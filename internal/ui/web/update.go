@@ -21,6 +21,8 @@ type update struct {
 	Head  head  `json:"head"`
 	Units []row `json:"units"`
 	Jobs  []bar `json:"jobs"`
+	// Verifications have ended, and the head has those in flight.
+	Verifications []verification `json:"verifications"`
 	// Causes is nil when they have not changed.
 	Causes []cause `json:"causes"`
 }
@@ -40,6 +42,8 @@ type head struct {
 	Forecast *state.Forecast `json:"forecast"`
 	Workers  []activity      `json:"workers,omitempty"`
 	Merger   *activity       `json:"merger"`
+	// Verifications are in flight.
+	Verifications []verification `json:"verifications,omitempty"`
 	shipping
 }
 
@@ -98,6 +102,18 @@ type bar struct {
 	Spans      []span  `json:"spans,omitempty"`
 }
 
+// A verification is a bar in the lane of its Job, which is 0 on a fleet.
+type verification struct {
+	bar
+	Job     int    `json:"job"`
+	Machine string `json:"machine,omitempty"`
+	// Units are the indexes of some or all of the Count.
+	Units   []int                     `json:"units,omitempty"`
+	Count   int                       `json:"count"`
+	Outcome state.VerificationOutcome `json:"outcome,omitempty"`
+	Reason  string                    `json:"reason,omitempty"`
+}
+
 // A span begins At milliseconds into its bar, and lasts until the next.
 type span struct {
 	Stage   worker.Stage `json:"stage"`
@@ -120,7 +136,7 @@ func (f *feed) head() head {
 	h := head{Branch: text.Name(r.Branch), Command: r.Start.Source.Command, State: r.State, Headline: view.Headline(r),
 		Causes: f.causeCount, Now: time.Now().UnixMilli(), Usage: r.Usage, Forecast: r.Forecast, shipping: f.shipping}
 	h.Budget, _ = strconv.ParseFloat(r.Start.Settings["budget"], 64) // 0 is none
-	notes := append([]string{r.Detail, view.Waiting(r.Wait), live.Idle.Line(), view.Windows(r, live), view.Rungs(r), f.shipping.problem}, view.FindingsLines(r)...)
+	notes := append([]string{r.Detail, view.Waiting(r.Wait), live.Idle.Line(), view.QueueWait(r), view.Windows(r, live), view.Rungs(r), f.shipping.problem}, view.FindingsLines(r)...)
 	notes = append(notes, view.OpenQuestions(r)...)
 	if f.abandoned {
 		notes = append(notes, "The run's process was killed or crashed. Its work is kept.")
@@ -146,6 +162,9 @@ func (f *feed) head() head {
 	}
 	if live.Merger.Stage != "" {
 		h.Merger = new(newActivity(-1, live.Merger))
+	}
+	for _, v := range live.Verifications {
+		h.Verifications = append(h.Verifications, f.verification(v))
 	}
 	return h
 }
@@ -199,6 +218,20 @@ func (f *feed) row(i int) row {
 		r.History = append(r.History, b)
 	}
 	return r
+}
+
+func (f *feed) verification(v state.Verification) verification {
+	shown := verification{bar: jobBar(state.MergerJob{Stage: view.Purpose(v), Started: v.Started, Ended: v.Ended, Gates: v.Gates}),
+		Job: v.Job, Machine: text.Line(v.Machine), Count: v.Count, Outcome: v.Outcome, Reason: text.Line(v.Reason)}
+	if v.Ended.IsZero() {
+		shown.End = 0
+	}
+	for _, id := range v.Units {
+		if i, planned := f.index[f.run.Unit(id)]; planned {
+			shown.Units = append(shown.Units, i)
+		}
+	}
+	return shown
 }
 
 func jobBar(job state.MergerJob) bar {

@@ -36,9 +36,15 @@ function dropCause() {
   changed();
 }
 
+function dropVerification() {
+  filter.verification = null;
+  changed();
+}
+
 export function showFilters() {
-  show($("filters"), [[...run.counts], [...filter.states], filter.cause], () => [
+  show($("filters"), [[...run.counts], [...filter.states], filter.cause, filter.verification?.label], () => [
     ...states.filter((state) => countOf(state) || filter.states.has(state)).map(chip),
     filter.cause > 0 && h("button", { type: "button", "data-key": "cause", "aria-pressed": true, click: dropCause }, `cause ${filter.cause} ×`),
+    filter.verification !== null && h("button", { type: "button", "data-key": "verification", "aria-pressed": true, click: dropVerification }, `${filter.verification.label} ×`),
   ]);
 }

@@ -13,6 +13,7 @@ export const run = {
   plan: 0,
   /** @type {Unit[]} */ units: [],
   /** @type {Bar[]} */ jobs: [],
+  /** @type {Verification[]} */ verifications: [],
   /** @type {Cause[]} */ causes: [],
   /** @type {Map<State, number>} */ counts: new Map(),
   /** The stages seen so far of running attempts, which the journal gets only when they end.
@@ -20,7 +21,13 @@ export const run = {
   stages: new WeakMap(),
 };
 
-export const filter = { search: "", /** @type {Set<State>} */ states: new Set(), cause: 0 };
+export const filter = {
+  search: "",
+  /** @type {Set<State>} */ states: new Set(),
+  cause: 0,
+  /** The units of one verification. @type {{label: string, units: Set<string>} | null} */
+  verification: null,
+};
 
 /** @type {(() => void)[]} */
 const views = [];
@@ -41,9 +48,10 @@ export function changed() {
 /** @param {Update} update */
 export function apply(update) {
   if (update.rev === run.rev && update.head.state !== "running") return;
-  if (update.whole) Object.assign(run, { units: [], jobs: [], plan: update.rev });
+  if (update.whole) Object.assign(run, { units: [], jobs: [], verifications: [], plan: update.rev });
   for (const unit of update.units) run.units[unit.index] = unit;
   run.jobs = run.jobs.concat(update.jobs);
+  run.verifications = run.verifications.concat(update.verifications);
   if (update.causes) {
     // Causes are numbered by size, so the chosen one may have a new number.
     const chosen = run.causes.find((c) => c.number === filter.cause);
@@ -71,6 +79,7 @@ export function matcher() {
   const words = filter.search.toLowerCase().split(/\s+/).filter(Boolean);
   return (u) => {
     if ((filter.states.size && !filter.states.has(u.state)) || (filter.cause && u.cause !== filter.cause)) return false;
+    if (filter.verification && !filter.verification.units.has(u.id)) return false;
     const text = words.length ? `${u.id} ${u.title ?? ""} ${note(u)} ${u.reason ?? ""}`.toLowerCase() : "";
     return words.every((word) => text.includes(word));
   };

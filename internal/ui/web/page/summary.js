@@ -22,7 +22,7 @@ function figures() {
     list.push(["Cost" + incomplete, (usage.estimated ? "≈ " : "") + dollars(usage.cost_usd), remark]);
   } else if (tokens) list.push(["Tokens" + incomplete, compact(tokens), "no cost reported"]);
   else if (incomplete) list.push(["Cost", "unknown", "no usage reported"]);
-  if (state === "running") list.push(["Merge queue", number(countOf("queued")), merger?.stage ?? "idle"]);
+  if (state === "running") list.push(["Merge queue", number(countOf("queued")), merger?.stage ?? (run.head.verifications ? "screening" : "idle")]);
   return list;
 }
 

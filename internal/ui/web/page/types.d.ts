@@ -3,11 +3,12 @@
 type State = "landed" | "skipped" | "unchanged" | "abandoned" | "failed" | "blocked" | "asking" | "queued" | "running" | "pending";
 
 interface Boot { update: Update; saved: { details: Record<number, Detail | undefined>; leftOut: string } | null }
-interface Update { rev: number; whole: boolean; head: Head; units: Unit[]; jobs: Bar[]; causes: Cause[] | null }
+interface Update { rev: number; whole: boolean; head: Head; units: Unit[]; jobs: Bar[]; verifications: Verification[]; causes: Cause[] | null }
 interface Step { purpose: string; command: string }
 interface Activity { unit: number; stage: string; action: string; machine?: string; since: number; stageSince: number }
 interface Span { stage: string; at: number; command?: string }
 interface Bar { start: number; end: number; label: string; cost?: number; tokens?: number; incomplete?: boolean; spans?: Span[] }
+interface Verification extends Bar { job: number; machine?: string; units?: number[]; count: number; outcome?: "passed" | "failed" | "stopped"; reason?: string }
 interface Cause { number: number; count: number; gate: string; summary: string; unit: string; example: string; retry: string }
 interface Shard { branch: string; name: string; units: number; state: "waiting" | "open" | "merged" | "closed"; reason: string; url: string }
 interface Attempt { number: number; rung: string; reason: string; prompt: string; log: string }
@@ -27,6 +28,7 @@ interface Head {
   forecast: { units: number; total_usd: number | null; seconds: number } | null;
   workers?: Activity[];
   merger: Activity | null;
+  verifications?: Verification[];
   shards?: Shard[];
   shardCounts?: string;
 }
@@ -43,5 +45,6 @@ interface Unit {
   history?: Bar[];
 }
 
-/** A bar on the timeline, with an end even while it lasts. The merger's have no unit. */
-interface Work extends Bar { unit?: Unit; spans: Span[] }
+/** A bar on the timeline, with an end even while it lasts. An attempt has a unit, and a job's bar a verification. */
+interface Work extends Bar { unit?: Unit; verification?: Verification; spans: Span[] }
+interface Lane { name: string; bars: Work[] }

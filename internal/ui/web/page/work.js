@@ -43,6 +43,47 @@ function newAxis(bars) {
   };
 }
 
+/** The most lanes that are drawn for this machine's merge jobs, and again for a fleet's verifications. */
+const mostLanes = 16;
+
+/** Puts each bar in the first lane that is free. @param {Work[]} bars by start @param {string} name */
+function deal(bars, name) {
+  /** @type {Lane[]} */
+  const lanes = [];
+  for (const bar of bars) {
+    const free = lanes.find((lane) => lane.bars[lane.bars.length - 1].end <= bar.start);
+    if (free) free.bars.push(bar);
+    else lanes.push({ name: `${name} ${lanes.length + 1}`, bars: [bar] });
+  }
+  return lanes;
+}
+
+/** The verifications that have ended and those in flight, by start. @returns {Work[]} */
+function verificationBars() {
+  const { now, verifications = [] } = run.head;
+  // The journal may be ahead of the head.
+  const key = (/** @type {Verification} */ v) => `${v.job} ${v.start} ${v.units?.[0]}`;
+  const since = Math.min(...verifications.map((v) => v.start));
+  const ended = new Set(run.verifications.filter((v) => v.start >= since).map(key));
+  // Of one in flight, only the present gate is known.
+  const open = verifications.filter((v) => !ended.has(key(v))).map((v) => ({ ...v, spans: v.spans?.map((span) => ({ ...span, at: 0 })) }));
+  return run.verifications.concat(open)
+    .map((v) => ({ verification: v, start: v.start, end: v.end || now, label: v.label, spans: v.spans ?? [] }))
+    .sort((a, b) => a.start - b.start);
+}
+
+/** A lane for each merge job, and those that a fleet's verifications need. @param {Work[]} bars by start */
+function jobLanes(bars) {
+  /** @type {Lane[]} */
+  const byJob = [];
+  for (const bar of bars) {
+    const job = bar.verification?.job ?? 0;
+    (byJob[job] ??= { name: `Job ${job}`, bars: [] }).bars.push(bar);
+  }
+  const groups = [byJob.slice(1).filter(Boolean), deal(byJob[0]?.bars ?? [], "Fleet")];
+  return { drawn: groups.flatMap((lanes) => lanes.slice(0, mostLanes)), hidden: groups.flatMap((lanes) => lanes.slice(mostLanes)) };
+}
+
 function derive() {
   const { now, merger } = run.head;
   /** @type {Work[]} */
@@ -50,24 +91,19 @@ function derive() {
     .flatMap((unit) => (unit.history ?? []).map((a) =>
       ({ unit, start: a.start, end: a.end || now, label: a.label, cost: a.cost, tokens: a.tokens, spans: a.spans ?? run.stages.get(a) ?? [] })))
     .sort((a, b) => a.start - b.start);
-  /** @type {Work[][]} */
-  const workers = [];
-  for (const attempt of attempts) {
-    const free = workers.find((lane) => lane[lane.length - 1].end <= attempt.start);
-    if (free) free.push(attempt);
-    else workers.push([attempt]);
-  }
   /** @type {Work[]} */
   const jobs = run.jobs.map((job) => ({ ...job, spans: job.spans ?? [] }));
   if (merger && merger.since >= (jobs.at(-1)?.end ?? 0)) {
     jobs.push({ start: merger.since, end: now, label: merger.stage, spans: merger.action ? [{ stage: "gate", at: 0, command: merger.action }] : [] });
   }
-  return { attempts, lanes: [...workers, jobs], axis: newAxis(attempts.concat(jobs).sort((a, b) => a.start - b.start)) };
+  const verifications = verificationBars(), { drawn, hidden } = jobLanes(verifications);
+  const lanes = [...deal(attempts, "Worker"), { name: "Merger", bars: jobs }, ...drawn];
+  return { attempts, lanes, hidden, axis: newAxis(attempts.concat(jobs, verifications).sort((a, b) => a.start - b.start)) };
 }
 
 let head = run.head, derived = derive();
 
-/** The merger's lane is the last. */
+/** The lanes are the workers', the merger's and then its jobs'. */
 export function work() {
   if (head !== run.head) [head, derived] = [run.head, derive()];
   return derived;
