@@ -180,5 +180,13 @@ func checkPage(b tab) {
 	b.do(chromedp.KeyEvent(kb.Escape))
 	b.shows("#unit:not([open]) #close", "Close")
 	b.do(chromedp.Focus("#timeline"), chromedp.KeyEvent(kb.ArrowDown+kb.ArrowDown+kb.ArrowDown+kb.ArrowDown+kb.End))
+	b.shows("#tip div", "Job 1|verifying 1 unit")
+	b.shows("#tip div", "|passed|C")
+	b.do(chromedp.KeyEvent(kb.ArrowUp + kb.End))
 	b.shows("#tip div", "Merger|landing 1 unit")
+
+	b.do(chromedp.KeyEvent("/"+kb.Backspace), chromedp.Focus("#timeline"), chromedp.KeyEvent(kb.ArrowDown+kb.End+kb.Enter))
+	b.shows("#filters", "verifying 1 unit at ")
+	b.shows("#columns", "1 of 4")
+	b.shows("#rows code", "C")
 }

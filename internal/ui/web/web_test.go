@@ -157,6 +157,24 @@ func TestUpdatesHoldOnlyWhatChanged(t *testing.T) {
 	}
 }
 
+func TestAVerificationIsSentOnceWithThePlannedUnits(t *testing.T) {
+	d := newDriver(t, 10)
+	first := d.since(0)
+	d.record(state.Event{Verification: &state.Verification{Kind: state.Screening, Job: 2, Units: []string{"u7", "gone", "u0"}, Count: 3}})
+	second := d.since(first.Rev)
+	if v := second.Verifications; len(v) != 1 || v[0].Job != 2 || v[0].Label != "screening 3 units" || !slices.Equal(v[0].Units, []int{7, 0}) {
+		t.Fatalf("a screening sent %+v", v)
+	}
+	d.record(begin("u7"))
+	if v := d.since(second.Rev).Verifications; len(v) > 0 {
+		t.Errorf("it was sent again: %+v", v)
+	}
+	d.record(state.Event{Plan: plan(2)})
+	if v := d.since(d.feed.rev).Verifications; len(v) != 1 || !slices.Equal(v[0].Units, []int{0}) {
+		t.Errorf("a new plan sent %+v", v)
+	}
+}
+
 func TestFeedFollowsACrashAResumeAndAClean(t *testing.T) {
 	d := newDriver(t, 1)
 	d.record(begin("u0"))
