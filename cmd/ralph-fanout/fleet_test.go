@@ -355,7 +355,7 @@ func fleetIncompatible(t *testing.T, l *fleetLab) {
 	defer later.Stop()
 	run, err := c.ExecuteWorkflow(t.Context(), client.StartWorkflowOptions{TaskQueue: "later"}, "later")
 	fleetMust(t, err)
-	if err := run.Get(t.Context(), nil); err == nil || !strings.Contains(err.Error(), "the worker a speaks version 1") {
+	if err := run.Get(t.Context(), nil); err == nil || !strings.Contains(err.Error(), "the worker a speaks version 2") {
 		t.Errorf("the workflow ended with %v", err)
 	}
 	a.says("install the same ralph-fanout on both")
