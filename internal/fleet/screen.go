@@ -27,7 +27,7 @@ const (
 
 // A Screening is one run of gates on a commit that is stacked on the tip.
 type Screening struct {
-	// Request has the tip as its Base. Each gate runs once, until one fails.
+	// Request has the tip as its Base. The gates run until one fails.
 	Request worker.GateRequest
 	// Green says for each gate whether it is known to pass on the tip.
 	Green []bool
@@ -91,6 +91,9 @@ func (r *Runner) screenJob(s Screening) screenJob {
 	q := s.Request
 	j := screenJob{Provision: provision{r.Setup, r.SetupTimeout, r.Project, r.Keep}, Run: r.Site.ID, Commit: q.Commit, Tip: q.Base, Timeout: q.Timeout,
 		Ratchets: each(q.Ratchets, func(r worker.Ratchet) ratchetRecord { return ratchetRecord(r) })}
+	if q.Reruns != nil {
+		j.Flaky, j.Needs, j.Serial = q.Reruns.Flaky, q.Reruns.Needs, q.Reruns.Serial
+	}
 	numbers := map[string]int{}
 	for i, g := range q.Gates {
 		own := screenGate{Gate: gateRecord(g), Green: i < len(s.Green) && s.Green[i]}

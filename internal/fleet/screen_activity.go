@@ -67,6 +67,7 @@ func (m *machine) runScreening(ctx context.Context, cl *clone, key string, j scr
 	}
 
 	report, err := local.RunGates(ctx, worker.GateRequest{Commit: j.Commit, Base: j.Tip, Gates: gates, Timeout: j.Timeout,
+		Reruns:   &worker.Reruns{Later: true, Flaky: j.Flaky, Needs: j.Needs, Serial: j.Serial},
 		Ratchets: each(j.Ratchets, func(r ratchetRecord) worker.Ratchet { return worker.Ratchet(r) })}, worker.GateWatcher{})
 	if err != nil || ctx.Err() != nil {
 		return got, cmp.Or(err, ctx.Err())
@@ -90,7 +91,7 @@ func (m *machine) runScreening(ctx context.Context, cl *clone, key string, j scr
 
 // runOnTip says how gates fail on the tip itself, if they do.
 func (m *machine) runOnTip(ctx context.Context, local *worker.Local, j screenJob, gates []worker.Gate) (red string, err error) {
-	report, err := local.RunGates(ctx, worker.GateRequest{Commit: j.Tip, Gates: gates, Timeout: j.Timeout, Reruns: &worker.Reruns{}}, worker.GateWatcher{})
+	report, err := local.RunGates(ctx, worker.GateRequest{Commit: j.Tip, Gates: gates, Timeout: j.Timeout, Reruns: &worker.Reruns{Serial: j.Serial}}, worker.GateWatcher{})
 	passed, failure := report.FirstFailure()
 	if err != nil || ctx.Err() != nil || failure == nil {
 		return "", cmp.Or(err, ctx.Err())

@@ -32,6 +32,10 @@ type screenJob struct {
 	Ratchets []ratchetRecord `json:"ratchets,omitempty"`
 	Timeout  time.Duration   `json:"timeout,omitempty"`
 	Prompts  []string        `json:"prompts,omitempty"`
+	// These are as in worker.Reruns. Any other failure runs again on the coordinator, before it counts.
+	Flaky  []string `json:"flaky,omitempty"`
+	Needs  [][]int  `json:"needs,omitempty"`
+	Serial bool     `json:"serial,omitempty"`
 }
 
 type screenGate struct {

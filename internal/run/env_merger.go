@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/fleet"
 	"github.com/ralph-fanout/ralph-fanout/internal/gate"
 	"github.com/ralph-fanout/ralph-fanout/internal/sched"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup"
@@ -21,6 +22,8 @@ type queueMerger struct {
 	pool     *worktree.Pool
 	local    *worker.Local
 	diskFull func(worker.Failure) error
+	// fleet, if set, has workers that may screen.
+	fleet *fleet.Runner
 
 	jobs *mergeJobs
 	// lent holds, by folder, the function that frees each worktree in which git is merging files.

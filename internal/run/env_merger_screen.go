@@ -2,8 +2,10 @@ package run
 
 import (
 	"context"
+	"errors"
 	"slices"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/fleet"
 	"github.com/ralph-fanout/ralph-fanout/internal/sched"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/merge"
@@ -32,8 +34,12 @@ func (m *queueMerger) Screen(ctx context.Context, s Screening) (screened sched.S
 	request, gates := b.request(commit, gates)
 	// The gates before the one in question may be red on the tip by design.
 	request.KeepGoing = s.Bare && s.Until != ""
-	report, _, err := b.runHere(ctx, state.Screening, request)
-	if err != nil {
+	var report worker.GateReport
+	if s.Remote && m.fleet != nil && commit != s.Tip && len(gates) > 0 {
+		if report, screened.Lost = b.runOnFleet(ctx, request, gates); screened.Lost {
+			return sched.Screened{Lost: true}, nil
+		}
+	} else if report, _, err = b.runHere(ctx, state.Screening, request); err != nil {
 		return screened, err
 	}
 	if len(report.Flakes) > 0 && s.OnObserved != nil {
@@ -53,6 +59,27 @@ func (m *queueMerger) Screen(ctx context.Context, s Screening) (screened sched.S
 	}
 	screened.Failure, screened.Gate, screened.Late, screened.Partial = &rejection, g.ID, g.Late, false
 	return screened, m.diskFull(*failure)
+}
+
+// errNoVerdict ends the record of a screening that no worker saw through.
+var errNoVerdict = errors.New("no worker gave a verdict")
+
+// runOnFleet has a worker run a screening's gates. lost says that none did.
+func (b *openBatch) runOnFleet(ctx context.Context, request worker.GateRequest, gates []merge.Gate) (report worker.GateReport, lost bool) {
+	s := fleet.Screening{Request: request}
+	for _, g := range gates {
+		s.Green = append(s.Green, b.Green[g.ID])
+	}
+	watched := b.Watch.Begin(state.Screening, -1, b.units(request))
+	report, machine := b.fleet.Screen(ctx, s)
+	if machine == "" {
+		watched.End(nil, errNoVerdict)
+		return report, true
+	}
+	_, failure := report.FirstFailure()
+	watched.RanOn(machine, report.Verdicts)
+	watched.End(failure, nil)
+	return report, false
 }
 
 // failureOfGate returns the place of a gate among those of a report, and its failure if it has one.

@@ -177,7 +177,7 @@ func (p *opener) openWorkers(ctx context.Context) (err error) {
 		return nil
 	}
 	if p.env.Fleet, err = openFleet(ctx, s, m.local); err == nil {
-		h.fleet, p.closers = p.env.Fleet, append(p.closers, p.env.Fleet.Close)
+		h.fleet, m.fleet, p.closers = p.env.Fleet, p.env.Fleet, append(p.closers, p.env.Fleet.Close)
 	}
 	return err
 }

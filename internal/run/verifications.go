@@ -45,8 +45,22 @@ func (v *Watched) post(f func(*loop)) {
 	}
 }
 
-// On is told which worker of a fleet has it.
-func (v *Watched) On(machine string) { v.post(func(*loop) { v.record.Machine = machine }) }
+// RanOn is told which worker of a fleet has just run it, and how long each gate took there.
+func (v *Watched) RanOn(machine string, verdicts []worker.Verdict) {
+	v.post(func(*loop) {
+		r, at := &v.record, journalTime()
+		r.Machine, r.Gates = machine, make([]state.GateStart, min(len(verdicts), namedGates))
+		for i, verdict := range slices.Backward(verdicts) {
+			if at = at.Add(-verdict.Took).Truncate(time.Millisecond); at.Before(r.Started) {
+				at = r.Started
+			}
+			if i < namedGates {
+				r.Gates[i] = gateStart(verdict.Gate)
+				r.Gates[i].At = at
+			}
+		}
+	})
+}
 
 // OnGate is told of each gate that starts.
 func (v *Watched) OnGate(g worker.Gate) {
