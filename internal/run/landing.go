@@ -104,7 +104,8 @@ func (l *loop) newBatch(first string) Batch {
 	return batch
 }
 
-func (l *loop) startMerge(units []*state.Unit) {
+// batchOf offers units in their order.
+func (l *loop) batchOf(units []*state.Unit) Batch {
 	batch := l.newBatch(units[0].ID)
 	for i, u := range units {
 		offer := Offer{Request: l.request(u, units[:i]...), Commit: u.Commit, Subject: l.Setup.Subject(u), LeftOut: u.LeftOut}
@@ -118,9 +119,17 @@ func (l *loop) startMerge(units []*state.Unit) {
 		}
 		batch.Offers = append(batch.Offers, offer)
 	}
+	return batch
+}
+
+func (l *loop) startMerge(units []*state.Unit) {
+	batch := l.batchOf(units)
 	l.onMerger("landing "+text.Count(len(units), "unit"), func(ctx context.Context) (func(), error) {
 		round, err := l.env.Merger.Land(ctx, batch)
-		return func() { l.merged(round) }, err
+		return func() {
+			l.world.Screener.AfterLanding(l.Run, round)
+			l.merged(round)
+		}, err
 	})
 	l.live.Merger.Landing = true
 }

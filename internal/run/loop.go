@@ -44,9 +44,10 @@ type loop struct {
 	// verifying are the verifications in flight, oldest first.
 	verifying []*state.Verification
 
-	workers workers
-	merger  mergerState
-	watch   sourceWatch
+	workers    workers
+	merger     mergerState
+	screenings screenings
+	watch      sourceWatch
 }
 
 // Drive runs the session until the run is finished or paused, or ctx ends. The
@@ -54,11 +55,12 @@ type loop struct {
 func (s *Session) Drive(ctx context.Context, observer Observer) error {
 	jobs := s.Setup.Settings.Jobs
 	l := &loop{Session: s, observer: observer, inbox: make(chan func(), 256), ctx: context.WithoutCancel(ctx), orders: s.options.Orders,
-		world: sched.World{NeedsBaseline: true, StopAfter: s.stopAfter}, limiter: sched.NewStartLimiter(s.Setup.StartLimits(), s.Run),
+		world: sched.World{NeedsBaseline: true, StopAfter: s.stopAfter, Screener: &sched.Screener{Fleet: s.Setup.OnFleet()}}, limiter: sched.NewStartLimiter(s.Setup.StartLimits(), s.Run),
 		live: view.Live{Workers: map[string]view.Activity{}}, watch: sourceWatch{stale: true},
 		workers: workers{jobs: make(chan worker.Job, jobs), open: map[string]openAttempt{}}, merger: mergerState{jobs: make(chan func(), 1)}}
 	l.limiter.Saw(s.Run.Windows, wallClock()) // or each resume would start a round past --max-usage
 	l.work, l.interrupt = context.WithCancel(l.ctx)
+	l.screenings.ctx, l.screenings.cancel = context.WithCancel(l.work)
 	defer l.dropProof()
 	defer l.background.Wait()
 	defer l.interrupt()
@@ -146,6 +148,7 @@ func (l *loop) step() *state.Stop {
 		moved, exists, pause, err := l.followBranch(l.ctx, false)
 		hasBranch, l.world.NeedsBaseline, l.watch.stale = exists, l.world.NeedsBaseline || moved, l.watch.stale || moved
 		if moved && err == nil {
+			l.world.Screener.Reset()
 			err = l.followBase()
 		}
 		if l.stopLanding(pause); err != nil {
@@ -162,6 +165,7 @@ func (l *loop) step() *state.Stop {
 		l.followed = l.Run.Tip
 		l.followFindings(l.Run.Units...)
 	}
+	l.merged(sched.Round{Rejected: l.world.Screener.Follow(l.Run, l.policy(), l.world)})
 	d := l.decide()
 	// The branch is made only once there is work for it, so that a run which is
 	// refused at its baseline leaves none stuck at the commit that failed.
@@ -171,6 +175,7 @@ func (l *loop) step() *state.Stop {
 		}
 		return l.step()
 	}
+	screens := l.world.Screener.Start(l.Run, l.policy(), l.world, &d)
 	jobs := l.beginAll(d.Start, d.ShareUSD)
 	synced := l.env.Journal.Sync()
 	if synced != nil {
@@ -181,6 +186,7 @@ func (l *loop) step() *state.Stop {
 		l.workers.jobs <- job
 	}
 	l.startGates(d)
+	l.startScreens(screens)
 	if d.Stop != nil {
 		l.watch.due = time.Time{}
 	}
@@ -265,7 +271,10 @@ func (l *loop) stopStarting(stop *state.Stop) { l.world.Stop = cmp.Or(l.world.St
 // stopLanding is stopStarting that lands nothing more.
 func (l *loop) stopLanding(stop *state.Stop) {
 	l.stopStarting(stop)
-	l.world.NoLanding = l.world.NoLanding || stop != nil
+	if stop != nil {
+		l.world.NoLanding = true
+		l.screenings.cancel()
+	}
 }
 
 // cancelAll is stopLanding that also interrupts what is in flight.

@@ -18,15 +18,26 @@ func batch(r *state.Run, w World) []*state.Unit {
 	if len(r.Queue) == 0 {
 		return nil
 	}
-	// Units that would miss this round by a moment would wait a whole one for the next.
-	if took := w.Took; len(r.Running) > 0 && took.Verification > dearVerification && took.Attempt < took.Verification/4 &&
-		w.Now.Sub(r.Queue[0].Since) < took.Verification/2 {
+	if moreAreNear(r, w, w.Now.Sub(r.Queue[0].Since)) {
 		return nil
 	}
-	units := mergeable(r)
-	// A batch that is sure to hold a culprit only makes the search for it longer.
-	if r.Culprits >= 3 {
-		units = units[:min(len(units), max(smallestBatch, r.Count(state.Landed)/r.Culprits))]
+	if w.Screener.active() {
+		return w.Screener.offer(r, mergeable(r))
 	}
-	return units
+	return likelyToPass(r, mergeable(r), r.Culprits)
+}
+
+// moreAreNear reports whether units that have waited so long should wait for others,
+// which would miss this verification by a moment and wait a whole one for the next.
+func moreAreNear(r *state.Run, w World, waited time.Duration) bool {
+	took := w.Took
+	return len(r.Running) > 0 && took.Verification > dearVerification && took.Attempt < took.Verification/4 && waited < took.Verification/2
+}
+
+// likelyToPass cuts a batch short, since one that is sure to hold a culprit only makes the search for it longer.
+func likelyToPass(r *state.Run, units []*state.Unit, culprits int) []*state.Unit {
+	if culprits < 3 {
+		return units
+	}
+	return units[:min(len(units), max(smallestBatch, r.Count(state.Landed)/culprits))]
 }

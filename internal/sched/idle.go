@@ -17,7 +17,7 @@ type Idle struct {
 
 // WhyIdle explains a run in which all that Next asked for has started.
 func WhyIdle(r *state.Run, p Policy, w World) Idle {
-	idle := Idle{Workers: p.Jobs - len(r.Running)}
+	idle := Idle{Workers: p.Jobs - len(r.Running) - w.Screener.onWorkers()}
 	if idle.Workers <= 0 || r.Unstarted()+len(r.Resuming) == 0 {
 		return Idle{}
 	}

@@ -62,6 +62,8 @@ type World struct {
 	Replanning bool
 	// Allowance, if set, limits the starts of the agent.
 	Allowance *Allowance
+	// Screener, if set, knows which queued units are ready for the merger.
+	Screener *Screener
 }
 
 // A Decision is what to do now. The zero value means wait.
@@ -70,6 +72,8 @@ type Decision struct {
 	Baseline bool
 	Merge    []*state.Unit
 	Start    []*state.Unit
+	// Screen lets the Screener start what it has.
+	Screen bool
 	// Prove is a proof to begin, and ProveMerged gives the merger's turn to the one in flight.
 	Prove       *state.Proof
 	ProveMerged bool
@@ -120,12 +124,13 @@ func Next(r *state.Run, p Policy, w World) Decision {
 	if !w.Merging && !w.NoLanding {
 		d.Merge = batch(r, w)
 	}
+	d.Screen = !w.NoLanding && w.Screener.due()
 	// A migration's first step may be what makes the gates pass.
-	if w.NeedsBaseline && slices.ContainsFunc(slices.Concat(d.Start, d.Merge), func(u *state.Unit) bool { return u.Kind != state.Before }) {
+	if w.NeedsBaseline && (d.Screen || slices.ContainsFunc(slices.Concat(d.Start, d.Merge), func(u *state.Unit) bool { return u.Kind != state.Before })) {
 		return Decision{Baseline: !w.Merging}
 	}
 	proving := prove(r, p, w, &d)
-	if len(d.Start)+len(d.Merge)+len(r.Running) == 0 && !w.Merging && !d.Waiting && !proving {
+	if len(d.Start)+len(d.Merge)+len(r.Running) == 0 && !w.Merging && !d.Waiting && !proving && !d.Screen && !w.Screener.busy() {
 		return audited(r, p, w, ending(r, pause))
 	}
 	return d

@@ -9,7 +9,7 @@ import (
 // starts picks the units for the free workers. While the run is pausing, only
 // units that have begun go on.
 func starts(r *state.Run, p Policy, w World, pausing bool) []*state.Unit {
-	free := p.Jobs - len(r.Running)
+	free := p.Jobs - len(r.Running) - w.Screener.onWorkers()
 	// Until a new project's first unit has landed, the others have nothing to build on.
 	if p.Serial || r.NewProject && r.Count(state.Landed) == 0 {
 		free = 1 - len(r.Running) - len(mergeable(r))

@@ -1,0 +1,43 @@
+package run
+
+import (
+	"context"
+	"slices"
+
+	"github.com/ralph-fanout/ralph-fanout/internal/sched"
+	"github.com/ralph-fanout/ralph-fanout/worker"
+)
+
+// screenings is what the loop knows of the goroutines that screen.
+type screenings struct {
+	// ctx ends once nothing more will land.
+	ctx    context.Context
+	cancel context.CancelFunc
+	// warned are the warnings that the user has had.
+	warned []string
+}
+
+func (l *loop) startScreens(screens []sched.Screen) {
+	for _, screen := range screens {
+		s := Screening{Batch: l.batchOf(screen.Units), Until: screen.Until, Without: screen.Without, Bare: screen.Bare, Remote: screen.Remote}
+		s.Tip, s.Tests = screen.Tip, l.merger.tests[screen.Tip]
+		s.OnGate = func(worker.Gate) {} // that is the merger's own line
+		l.background.Go(func() {
+			got, err := l.env.Merger.Screen(l.screenings.ctx, s)
+			l.post(func() { l.screened(screen, got, err) })
+		})
+	}
+}
+
+func (l *loop) screened(screen sched.Screen, got sched.Screened, err error) {
+	switch {
+	case l.screenings.ctx.Err() != nil:
+		got = sched.Screened{Lost: true}
+	case err != nil:
+		got = sched.Screened{Lost: true}
+		l.stopLanding(sched.OnError(err))
+	case got.Warning != "" && !slices.Contains(l.screenings.warned, got.Warning):
+		l.screenings.warned, l.Warnings = append(l.screenings.warned, got.Warning), append(l.Warnings, got.Warning)
+	}
+	l.world.Screener.After(l.Run, screen, got)
+}
