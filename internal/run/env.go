@@ -100,8 +100,6 @@ type Screening struct {
 	Until string
 	// Bare runs the offers' gates on the tip itself, without their work.
 	Bare bool
-	// Without are the ids of gates to leave out, since they fail on the tip and would hide how Until fares there.
-	Without []string
 	// Remote has a worker of the fleet run the gates.
 	Remote bool
 }

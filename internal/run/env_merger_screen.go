@@ -24,7 +24,7 @@ func (m *queueMerger) Screen(ctx context.Context, s Screening) (screened sched.S
 		return screened, err
 	}
 	screened.Aside, screened.KeptBoth, b.stacked = append(screened.Aside, preview.Aside...), preview.KeptBoth, preview.Stacked
-	commit, gates := preview.Commit, slices.DeleteFunc(preview.Gates, func(g merge.Gate) bool { return slices.Contains(s.Without, g.ID) })
+	commit, gates := preview.Commit, preview.Gates
 	if last := slices.IndexFunc(gates, func(g merge.Gate) bool { return g.ID == s.Until }); last >= 0 {
 		screened.Partial, gates = last+1 < len(gates), gates[:last+1]
 	}

@@ -7,13 +7,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/gate/bisect"
-	"github.com/ralph-fanout/ralph-fanout/internal/gate/finding"
-	"github.com/ralph-fanout/ralph-fanout/internal/run"
 	"github.com/ralph-fanout/ralph-fanout/internal/sched"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/merge"
-	"github.com/ralph-fanout/ralph-fanout/worker"
 )
 
 // A change is a unit's work, or with no unit the user's.
@@ -22,6 +18,8 @@ type change struct {
 	paths []string
 	// fails says that it fails a worker's gate, passed that it has passed one, and red that it fails the merger's.
 	fails, passed, red bool
+	// pair, unless it is 0, is shared with one other unit's change. The two fail the merger's gate together.
+	pair int
 }
 
 // sharedFiles are the only paths that two changes can have in common.
@@ -36,6 +34,8 @@ type commit struct {
 	// lastEdit has the latest change to each shared file, and red the first that fails the merger's gate.
 	lastEdit map[string]*change
 	red      *change
+	// halves are the pairs of which it has one change.
+	halves []int
 }
 
 // history lists the commits after since, newest first.
@@ -92,10 +92,24 @@ func newRepo() repo {
 func (r *repo) head() *commit { return cmp.Or(r.tip, r.base) }
 
 func (r *repo) commit(parent *commit, trailer string, changes ...*change) *commit {
-	c := &commit{id: fmt.Sprint("c", len(r.commits)), parent: parent, trailer: trailer, changes: changes, lastEdit: parent.lastEdit, red: parent.red}
+	return r.keep(parent.with(changes...), trailer)
+}
+
+func (r *repo) keep(c *commit, trailer string) *commit {
+	c.id, c.trailer = fmt.Sprint("c", len(r.commits)), trailer
+	r.commits[c.id] = c
+	return c
+}
+
+// with returns a child that git does not keep.
+func (c *commit) with(changes ...*change) *commit {
+	c = &commit{parent: c, changes: changes, lastEdit: c.lastEdit, red: c.red, halves: c.halves}
 	for _, ch := range changes {
-		if ch.red && c.red == nil {
+		if c.red == nil && (ch.red || ch.pair != 0 && slices.Contains(c.halves, ch.pair)) {
 			c.red = ch
+		}
+		if ch.pair != 0 {
+			c.halves = append(slices.Clip(c.halves), ch.pair)
 		}
 		for _, path := range ch.paths {
 			if slices.Contains(sharedFiles, path) {
@@ -104,7 +118,6 @@ func (r *repo) commit(parent *commit, trailer string, changes ...*change) *commi
 			}
 		}
 	}
-	r.commits[c.id] = c
 	return c
 }
 
@@ -171,104 +184,4 @@ func (p *process) Commits(_ context.Context, since, tip string) (ids []string, _
 		ids = append(ids, c.id)
 	}
 	return ids, nil
-}
-
-// A fakeMerger stacks commits in memory, and leaves every decision to the real search.
-type fakeMerger struct{ *process }
-
-func (fakeMerger) Prepare(context.Context, string) error { return nil }
-
-func (m fakeMerger) Kept() []string {
-	if m.caches {
-		return []string{".cache"}
-	}
-	return nil
-}
-
-func (m fakeMerger) Land(ctx context.Context, b run.Batch) (round sched.Round, err error) {
-	defer m.lock()()
-	stack, aside := []*commit{m.commits[b.Tip]}, []*commit(nil)
-	search, gate := bisect.Search{Green: func(bisect.Gate) bool { return b.Green[theGate] }}, bisect.Gate{ID: theGate}
-	for _, o := range b.Offers {
-		work, top := m.commits[o.Commit], stack[len(stack)-1]
-		if ch := work.changes[0]; !ch.passed || ch.unit != o.Request.Unit {
-			m.t.Errorf("%s is offered with work that has not passed its gate", o.Request.Unit)
-		}
-		if len(work.conflicts(top)) > 0 {
-			aside = append(aside, work)
-			continue
-		}
-		unit := bisect.Unit{Gates: []bisect.Gate{gate}, Paths: work.paths}
-		if o.Blamed != nil {
-			unit.Blamed = &bisect.Failure{Gate: bisect.Gate{ID: gate.ID}, Output: o.Blamed.Output}
-		}
-		stack, search.Units = append(stack, m.commit(top, o.Request.Unit, work.changes...)), append(search.Units, unit)
-	}
-
-	step := search.Next()
-	for ; step.Action == bisect.Verify || step.Action == bisect.CheckTip; step = search.Next() {
-		m.unlocked(func() { b.OnGate(worker.Gate{Command: theGate}) })
-		if !m.spend(ctx, m.gateTime, &m.merging) {
-			return round, ctx.Err()
-		}
-		if failure := m.gateOn(stack[step.Height], m.flaky); failure != nil {
-			search = search.After(step, &bisect.Failure{Gate: gate, Reason: failure.Reason, Output: failure.Output})
-			continue
-		}
-		m.unlocked(func() { b.OnVerified(m.gateTime) })
-		if step.Action == bisect.Verify {
-			if err := m.moveBranch(b, stack[search.Landed:step.Height+1]); err != nil {
-				return round, err
-			}
-		}
-		search = search.After(step, nil)
-	}
-
-	if f := step.Failure; step.Action == bisect.BlameTip {
-		round.RedTip = &worker.Failure{Gate: theGate, Reason: f.Reason, Output: f.Output}
-	} else if step.Action == bisect.BlameUnit {
-		failure := state.Failure{Merged: true, Signature: finding.Signature(f.Output)}
-		failure.Gate, failure.Reason, failure.Output = theGate, f.Reason, f.Output
-		round.Rejected = []sched.Rejection{{Unit: stack[step.Height].trailer, Failure: failure}}
-		m.records[stack[step.Height].trailer].finished = false
-	}
-	for _, work := range aside {
-		if unit, paths := work.changes[0].unit, work.conflicts(stack[search.Landed]); len(paths) > 0 {
-			round.Conflicts, m.records[unit].finished = append(round.Conflicts, sched.Conflict{Unit: unit, Paths: paths}), false
-		}
-	}
-	return round, nil
-}
-
-// moveBranch moves it from the first of commits to the last.
-func (m fakeMerger) moveBranch(b run.Batch, commits []*commit) error {
-	if !m.survives() || m.tip != commits[0] {
-		return merge.ErrMoved
-	}
-	var landings []merge.Landing
-	for _, c := range commits[1:] {
-		landings, m.tip = append(landings, merge.Landing{Unit: c.trailer, Commit: c.id}), c
-	}
-	m.survives()
-	m.unlocked(func() { b.OnLanded(landings, []string{theGate}) })
-	return nil
-}
-
-// gateOn is how the merger's gate fails on a commit, or nil.
-func (w *world) gateOn(c *commit, flaky float64) *worker.Failure {
-	failure := &worker.Failure{Gate: theGate, Reason: "the gate failed", Output: "a test failed"}
-	switch {
-	case c.red != nil && w.named:
-		failure.Output += " in " + c.red.paths[0]
-	case c.red != nil:
-	case w.mergerRandom.Float64() < flaky:
-		failure.Output = "a test timed out"
-	default:
-		return nil
-	}
-	return failure
-}
-
-func (fakeMerger) Screen(context.Context, run.Screening) (sched.Screened, error) {
-	return sched.Screened{}, nil
 }

@@ -42,6 +42,12 @@ type scenario struct {
 	red     float64
 	maxReds int
 	named   bool
+	// pairs are units, by their places, whose first work fails only when both are merged.
+	pairs [][2]int
+	// ownGateTime, unless it is 0, gives each unit a gate of its own, which fails without its work and precedes the merger's.
+	ownGateTime time.Duration
+	// The chances of a screening on a fleet: its worker is lost, or gives the wrong verdict.
+	lost, wrong float64
 	// flaky is the chance that the merger's gate fails for no reason, and syncFails that the journal cannot be written.
 	flaky, syncFails float64
 	// caches makes the end worth an audit.
@@ -69,9 +75,14 @@ type world struct {
 	mergerRandom, diskRandom *rand.Rand
 	// paid is what the receipts add up to.
 	paid float64
-	// working and merging add up the time that workers and the merger were busy, and fed is when the last first attempt ended.
-	working, merging time.Duration
-	fed              time.Time
+	// working and screening add up the time that workers spent on attempts and screenings, and merging that of the merge jobs.
+	working, screening, merging time.Duration
+	// fed is when the last first attempt ended.
+	fed time.Time
+	// screenings counts them, and missed the culprits that the merger found itself.
+	screenings, missed int
+	// broke says that the user has ever made the branch red.
+	broke bool
 
 	// current is the latest process.
 	current *process
@@ -82,6 +93,9 @@ func newWorld(t *testing.T, s scenario) *world {
 		records: map[string]*unitRecord{}, receipts: map[string]worker.Result{}, mergerRandom: s.stream(1), diskRandom: s.stream(2)}
 	for i, u := range s.units {
 		w.records[u.ID] = &unitRecord{random: s.stream(100 + i), needs: u.DependsOn}
+	}
+	for i, pair := range s.pairs {
+		w.records[s.units[pair[0]].ID].pair, w.records[s.units[pair[1]].ID].pair = i+1, i+1
 	}
 	return w
 }
@@ -140,13 +154,16 @@ type process struct {
 	pending [][]byte
 	due     bool
 	orders  []state.Order
+	// places counts the workers in use, and screeningHere the screenings on this machine. mergeJobs holds a value for each job in use.
+	places, screeningHere int
+	mergeJobs             chan struct{}
 }
 
 // session runs the real loop on what the journal holds. It has a simulated day for each unit, up to 200.
 func (w *world) session(command sched.Command, killIn int) error {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Duration(min(len(w.units), 200))*24*time.Hour)
 	defer cancel()
-	p, r := &process{world: w, interrupt: cancel, killIn: killIn}, state.New()
+	p, r := &process{world: w, interrupt: cancel, killIn: killIn, mergeJobs: make(chan struct{}, w.settings.MergeJobs)}, state.New()
 	unlock := w.lock()
 	w.current = p
 	for _, line := range w.journal {
@@ -228,6 +245,9 @@ func (p *process) Sync() error {
 		e := p.decode(line)
 		if p.onEvent != nil {
 			p.onEvent(e)
+		}
+		if m := e.Move; m != nil && m.Failure != nil && m.Failure.Merged {
+			p.records[m.Unit].finished = false
 		}
 		p.journal = append(p.journal, line)
 		p.stored.Apply(e)

@@ -19,6 +19,8 @@ type unitRecord struct {
 	needs  []string
 	// edits counts the starts of an agent or the codemod, and reds its changes that fail when merged.
 	edits, reds int
+	// pair is that of its first change.
+	pair int
 	// finished says that it has finished work which nothing has turned down, so another agent would be paid twice.
 	finished bool
 	// unchanged and sawCodemod say that an attempt changed nothing, and that the codemod has run.
@@ -35,6 +37,7 @@ func (p *process) Run(ctx context.Context, r worker.Request, report func(worker.
 		return result, nil
 	}
 	u, base := p.records[r.Unit], p.commits[r.Base]
+	defer p.takePlace()()
 	p.checkStart(r)
 	p.unlocked(func() { report(worker.Progress{Stage: worker.StageAgent}) })
 
@@ -64,6 +67,14 @@ func (p *process) Run(ctx context.Context, r worker.Request, report func(worker.
 		result.Outcome, work.passed = worker.Passed, true
 	}
 	return result, nil
+}
+
+// takePlace holds the promise that attempts and the fleet's screenings share --jobs.
+func (p *process) takePlace() (leave func()) {
+	if p.places++; p.places > p.settings.Jobs {
+		p.t.Errorf("%d workers are in use with -j %d", p.places, p.settings.Jobs)
+	}
+	return func() { p.places-- }
 }
 
 // checkStart holds the promises that only a worker can see.
@@ -116,6 +127,9 @@ func (p *process) edit(ctx context.Context, r worker.Request) worker.Result {
 		work := &change{unit: r.Unit, paths: []string{r.Files[0]}, fails: !done || u.chance(p.fails), red: u.reds < p.maxReds && u.chance(p.red)}
 		if work.red {
 			u.reds++
+		}
+		if u.edits == 1 {
+			work.pair = u.pair
 		}
 		if u.chance(p.shares) {
 			work.paths = append(work.paths, sharedFiles[u.random.IntN(len(sharedFiles))])

@@ -73,7 +73,44 @@ func randomScenario(t *testing.T, seed uint64) scenario {
 	s.gateTime = pick(r, 100*time.Millisecond, 30*time.Second, 5*time.Minute)
 	s.fails, s.unchanged, s.limited, s.shares = pick(r, 0, 0.2, 0.5), pick(r, 0, 0.2), pick(r, 0, 0.2), pick(r, 0, 0.3, 0.9)
 	s.red, s.flaky, s.syncFails = pick(r, 0, 0.2), pick(r, 0, 0.1), pick(r, 0, 0, 0.02)
+	if set.MergeJobs = pick(r, 1, 2, 3, 8); set.MergeJobs > 1 {
+		s.red, s.ownGateTime = pick(r, 0, 0.2, 0.4), pick(r, 0, time.Second)
+		set.Temporal, s.lost, s.wrong = pick(r, "", theFleet), pick(r, 0, 0.3, 1), pick(r, 0, 0.3, 1)
+	}
+	s.pairs = randomPairs(r, len(s.units), r.IntN(2)*len(s.units)/4)
 	return s
+}
+
+// randomPairs picks n pairs of places below units, none of them twice.
+func randomPairs(random *rand.Rand, units, n int) (pairs [][2]int) {
+	for pair := range slices.Chunk(random.Perm(units)[:2*n], 2) {
+		pairs = append(pairs, [2]int(pair))
+	}
+	return pairs
+}
+
+// TestScreeningIsFairAndEnds drives runs whose queue is long enough to be screened, which nobody disturbs.
+func TestScreeningIsFairAndEnds(t *testing.T) {
+	for seed := range *seeds / 10 {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				s := migration(t, uint64(seed), 60)
+				r, set := s.stream(0), &s.settings
+				set.Jobs, set.MergeJobs, set.Temporal, set.Attempts = 4+r.IntN(30), pick(r, 2, 3, 8), pick(r, "", theFleet), 10
+				s.red, s.maxReds, s.named, s.shares = pick(r, 0, 0.05, 0.3), 2, r.IntN(2) == 0, pick(r, 0, 0.05)
+				s.lost, s.wrong, s.ownGateTime = pick(r, 0, 0.3, 1), pick(r, 0, 0.3, 1), pick(r, 0, time.Second)
+				if r.IntN(2) == 0 { // the same error a third time would end a unit
+					s.pairs, s.maxReds = randomPairs(r, len(s.units), 3), 1
+				}
+				w := newWorld(t, s)
+				w.onEvent = w.checkEvent
+				w.landAll()
+				if w.checkNothingLandedTwice(); w.stored.Culprits == 0 && w.screenings > 0 {
+					t.Errorf("%d screenings without a culprit", w.screenings)
+				}
+			})
+		})
+	}
 }
 
 // checkEvent holds the limits against an event and the run before it.
@@ -90,6 +127,11 @@ func (w *world) checkEvent(e state.Event) {
 	}
 	if m := e.Move; m != nil && m.To == state.Landed && !w.commits[m.Commit].hasUnit(m.Unit) {
 		w.t.Errorf("%s counts as landed in %s, which lacks its work", m.Unit, m.Commit)
+	}
+	if m := e.Move; m != nil && m.Failure != nil && m.Failure.Merged && m.Cause != state.CauseConflict && w.flaky == 0 && !w.broke {
+		if work := w.commits[r.Unit(m.Unit).Commit].changes[0]; !work.red && work.pair == 0 {
+			w.t.Errorf("%s is blamed, and is innocent", m.Unit)
+		}
 	}
 	if e.Begin == nil {
 		return
@@ -118,8 +160,7 @@ type user struct {
 	random *rand.Rand
 	// meddled says that they have done so since the latest session began.
 	meddled bool
-	// broke says that they have ever made the branch red, and squashed is their latest squash.
-	broke    bool
+	// squashed is their latest squash.
 	squashed *commit
 }
 

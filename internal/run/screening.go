@@ -2,7 +2,6 @@ package run
 
 import (
 	"context"
-	"slices"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/sched"
 	"github.com/ralph-fanout/ralph-fanout/worker"
@@ -13,13 +12,11 @@ type screenings struct {
 	// ctx ends once nothing more will land.
 	ctx    context.Context
 	cancel context.CancelFunc
-	// warned are the warnings that the user has had.
-	warned []string
 }
 
 func (l *loop) startScreens(screens []sched.Screen) {
 	for _, screen := range screens {
-		s := Screening{Batch: l.batchOf(screen.Units), Until: screen.Until, Without: screen.Without, Bare: screen.Bare, Remote: screen.Remote}
+		s := Screening{Batch: l.batchOf(screen.Units), Until: screen.Until, Bare: screen.Bare, Remote: screen.Remote}
 		s.Tip, s.Tests = screen.Tip, l.merger.tests[screen.Tip]
 		s.OnGate = func(worker.Gate) {} // that is the merger's own line
 		l.background.Go(func() {
@@ -36,8 +33,6 @@ func (l *loop) screened(screen sched.Screen, got sched.Screened, err error) {
 	case err != nil:
 		got = sched.Screened{Lost: true}
 		l.stopLanding(sched.OnError(err))
-	case got.Warning != "" && !slices.Contains(l.screenings.warned, got.Warning):
-		l.screenings.warned, l.Warnings = append(l.screenings.warned, got.Warning), append(l.Warnings, got.Warning)
 	}
 	l.world.Screener.After(l.Run, screen, got)
 }

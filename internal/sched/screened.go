@@ -15,7 +15,6 @@ type Screened struct {
 	KeptBoth bool
 	// Partial says that the gates passed as far as they were to run, and that there are more.
 	Partial bool
-	// Lost says that there is no verdict: the worker was lost, or cannot screen. Warning, if set, tells the user why.
-	Lost    bool
-	Warning string
+	// Lost says that there is no verdict: the worker was lost, or cannot screen.
+	Lost bool
 }

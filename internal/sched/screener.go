@@ -55,8 +55,8 @@ type group struct {
 	// until is the gate that is known to fail with these or more units, and failed is how.
 	until  string
 	failed Screened
-	// lost counts the workers that gave no verdict.
-	lost int
+	// lost says that the fleet gave no verdict.
+	lost bool
 	// tip is set where it matters on which the group is tried.
 	tip     string
 	suspect *suspect

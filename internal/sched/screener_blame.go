@@ -3,6 +3,7 @@ package sched
 import (
 	"slices"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/gate/bisect"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 )
 
@@ -24,9 +25,7 @@ type suspect struct {
 // A tipCheck runs a gate without the suspects of it.
 type tipCheck struct {
 	// began is its number among the screenings, or 0.
-	began int
-	// without are earlier gates that fail on the tip.
-	without       []string
+	began         int
 	ended, passed bool
 }
 
@@ -39,12 +38,11 @@ func (s *Screener) After(r *state.Run, screen Screen, got Screened) {
 	}
 	switch g := screen.group; {
 	case g.check != nil:
-		s.afterTipCheck(g, got)
+		g.check.ended, g.check.passed = true, got.Failure == nil && !got.Lost && len(got.Aside) == 0
 	case g.suspect != nil:
 		s.afterRetry(r, g, got)
 	case got.Lost:
-		g.lost++
-		s.ready = append(s.ready, g)
+		g.lost, s.ready = true, append(s.ready, g)
 	default:
 		s.afterGroup(r, screen, got)
 	}
@@ -127,17 +125,9 @@ func (s *Screener) afterRetry(r *state.Run, g *group, got Screened) {
 	}
 }
 
-func (s *Screener) afterTipCheck(g *group, got Screened) {
-	if c := g.check; got.Failure != nil && got.Gate != g.until && !slices.Contains(c.without, got.Gate) {
-		c.without, s.checks = append(c.without, got.Gate), append(s.checks, g)
-	} else {
-		c.ended, c.passed = true, got.Failure == nil && !got.Lost && len(got.Aside) == 0
-	}
-}
-
 // confirmed reports whether a suspect's failure is no flake. One that was foretold saves a run, unless a gate has been caught flaking.
 func (s *Screener) confirmed(c *suspect) bool {
-	return c.failures >= failuresToBlame || c.foretold && !s.flaked && c.failures == failuresToBlame-1
+	return c.failures >= bisect.FailuresToBlame || c.foretold && !s.flaked && c.failures == bisect.FailuresToBlame-1
 }
 
 // judge settles the suspects on which all is known. Only the merger can tell a red tip, so it gets those whose gate fails there too.
@@ -161,5 +151,3 @@ func (s *Screener) judge(r *state.Run) (rejected []Rejection) {
 	})
 	return rejected
 }
-
-const failuresToBlame = 3

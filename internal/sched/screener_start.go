@@ -7,20 +7,15 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 )
 
-const (
-	// fewestParts takes as many runs to find a culprit as halving does, in half the rounds.
-	fewestParts = 4
-	// mostLost workers fail to screen a group before this machine does.
-	mostLost = 2
-)
+// fewestParts takes as many runs to find a culprit as halving does, in half the rounds.
+const fewestParts = 4
 
 // A Screen is a screening to start. Its outcome goes to After.
 type Screen struct {
 	Tip   string
 	Units []*state.Unit
-	// Until, if set, is the last gate to run, and Without are gates to leave out.
-	Until   string
-	Without []string
+	// Until, if set, is the last gate to run.
+	Until string
 	// Bare runs the units' gates without their work, and Remote runs them on a worker.
 	Bare, Remote bool
 
@@ -44,7 +39,7 @@ func (s *Screener) Start(r *state.Run, p Policy, w World, d *Decision) (screens 
 	}
 	// start reports whether g need wait no longer.
 	start := func(g *group) bool {
-		screen, free := Screen{Tip: r.Tip, Until: g.until, Remote: s.Fleet && g.tip == "" && g.lost < mostLost, group: g}, &local
+		screen, free := Screen{Tip: r.Tip, Until: g.until, Remote: s.Fleet && g.tip == "" && !g.lost, group: g}, &local
 		if screen.Remote {
 			free = &remote
 		}
@@ -98,7 +93,7 @@ func (s *Screener) begin(screen Screen) Screen {
 		screen.Tip = g.tip
 	}
 	if g.check != nil {
-		screen.Bare, screen.Without, g.check.began = true, g.check.without, s.started
+		screen.Bare, g.check.began = true, s.started
 	}
 	for _, e := range g.entries {
 		screen.Units = append(screen.Units, e.unit)
