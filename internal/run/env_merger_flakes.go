@@ -12,7 +12,7 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/worker"
 )
 
-// reruns are those of a verification. The queue tries a unit twice before it blames it, but the tip only once.
+// reruns are those of a verification. The queue tries a unit again before it blames it, but the tip only once.
 func (b *openBatch) reruns(gates []merge.Gate, later bool) *worker.Reruns {
 	reruns := &worker.Reruns{Flaky: b.Flaky, Serial: b.Serial, Later: later, Needs: make([][]int, len(gates))}
 	index := map[string]int{}
