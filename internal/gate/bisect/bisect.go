@@ -99,8 +99,8 @@ type Step struct {
 	Failure *Failure
 }
 
-// Next picks the next step of a search that has one job.
-func (s Search) Next() Step {
+// next picks the next step of a search that has one job.
+func (s Search) next() Step {
 	switch {
 	case s.Landed == len(s.Units):
 		return Step{Action: Finish}
@@ -141,9 +141,9 @@ func (s Search) nextHeight() int {
 	return (s.Landed + s.bad) / 2
 }
 
-// After returns the search once a step's gates have run. failure is nil if they passed.
+// after returns the search once a step's gates have run. failure is nil if they passed.
 // Steps that ran side by side are given from the lowest to the highest.
-func (s Search) After(step Step, failure *Failure) Search {
+func (s Search) after(step Step, failure *Failure) Search {
 	switch {
 	case step.Action == CheckTip:
 		return s.afterTipCheck(step.Gates, failure)

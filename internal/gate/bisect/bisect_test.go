@@ -129,11 +129,11 @@ func TestDecisions(t *testing.T) {
 					if len(outcomes) == 0 {
 						t.Fatalf("no outcome for %s, after %v", describe(step), got)
 					}
-					round, s, outcomes = append(round, describe(step)), s.After(step, failure(outcomes[0])), outcomes[1:]
+					round, s, outcomes = append(round, describe(step)), s.after(step, failure(outcomes[0])), outcomes[1:]
 				}
 				got = append(got, strings.Join(round, " + "))
 			}
-			if got = append(got, describe(s.Next())); s.Flaky != nil {
+			if got = append(got, describe(s.next())); s.Flaky != nil {
 				got = append(got, "flaky "+string(s.Flaky.ID))
 			}
 			if got := strings.Join(got, ", "); got != c.want {

@@ -18,7 +18,8 @@ func gatesOf(units []Unit) []Gate {
 // gatesUpTo returns the gates of the last unit that has g, as far as g.
 func gatesUpTo(g Gate, units []Unit) []Gate {
 	for _, u := range slices.Backward(units) {
-		if own := join(u.Gates); slices.Contains(own, g) {
+		if slices.Contains(u.Gates, g) {
+			own := join(u.Gates)
 			return own[:slices.Index(own, g)+1]
 		}
 	}

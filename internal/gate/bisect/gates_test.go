@@ -44,7 +44,7 @@ func TestSpread(t *testing.T) {
 			lists = append(lists, gates(list))
 		}
 		var got []string
-		for _, part := range Spread(lists, c.jobs) {
+		for _, part := range spread(lists, c.jobs) {
 			got = append(got, letters(part))
 		}
 		if got := strings.Join(got, " "); got != c.want {

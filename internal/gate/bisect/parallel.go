@@ -6,7 +6,7 @@ import "slices"
 // A step that ends the search comes alone.
 func (s Search) steps() []Step {
 	if s.Jobs <= 1 || s.bad <= s.Landed+1 {
-		return []Step{s.Next()}
+		return []Step{s.next()}
 	}
 	// The gate cannot fail below the first unit that has it.
 	first := 1 + slices.IndexFunc(s.Units, func(u Unit) bool { return slices.Contains(u.Gates, s.failure.Gate) })

@@ -24,16 +24,16 @@ func (s Search) Run(verify func([]Job) ([]*Failure, error), land func(from, to i
 		if err != nil {
 			return s, Step{}, err
 		}
-		next := s
+		then := s
 		for _, step := range steps {
-			next = next.After(step, firstFailure(step, jobs, failures))
+			then = then.after(step, firstFailure(step, jobs, failures))
 		}
-		if next.Landed > s.Landed {
-			if err := land(s.Landed, next.Landed); err != nil {
+		if then.Landed > s.Landed {
+			if err := land(s.Landed, then.Landed); err != nil {
 				return s, Step{}, err
 			}
 		}
-		s = next
+		s = then
 	}
 }
 
@@ -43,7 +43,7 @@ func (s Search) jobsOf(steps []Step) (jobs []Job) {
 	for _, step := range steps {
 		parts := [][]Gate{step.Gates}
 		if step.Action == Verify && spare > 0 {
-			parts = Spread(s.lists(step.Height), 1+spare)
+			parts = spread(s.lists(step.Height), 1+spare)
 			spare -= len(parts) - 1
 		}
 		for _, gates := range parts {

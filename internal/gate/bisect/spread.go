@@ -5,9 +5,9 @@ import "slices"
 // unitsPerRepeat is how many units' gates a job must take over to be worth a second run of a gate that they share.
 const unitsPerRepeat = 8
 
-// Spread divides the gates of lists among up to jobs worktrees. A gate may use what an earlier one in its
+// spread divides the gates of lists among up to jobs worktrees. A gate may use what an earlier one in its
 // list built, so it runs after those, and they run again wherever they are needed. No other gate runs twice.
-func Spread(lists [][]Gate, jobs int) [][]Gate {
+func spread(lists [][]Gate, jobs int) [][]Gate {
 	all := join(lists...)
 	if jobs <= 1 {
 		return [][]Gate{all}
