@@ -6,6 +6,9 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/internal/gate"
 )
 
+// Gates returns what the whole stack must pass, in order.
+func (s Search) Gates() []Gate { return gatesOf(s.Units) }
+
 // gatesOf returns each distinct gate of the units, the late ones last.
 func gatesOf(units []Unit) []Gate {
 	var lists [][]Gate
