@@ -42,6 +42,7 @@ func TestFleet(t *testing.T) {
 		{"CleanEndsAttempts", 1, fleetClean},
 		{"WorkerCannotWork", 1, fleetCannotWork},
 		{"LyingWorker", 1, fleetLyingWorker},
+		{"Screening", 7, fleetScreening},
 		{"LargePromptAndLog", 1, fleetLarge},
 		{"Unreachable", 1, fleetUnreachable},
 		{"IncompatibleVersion", 1, fleetIncompatible},
@@ -303,6 +304,44 @@ func fleetLyingWorker(t *testing.T, l *fleetLab) {
 	if u := l.status().Units[0]; u.State != state.Skipped {
 		t.Errorf("a unit that is done everywhere is %s", u.State)
 	}
+}
+
+// The first edits of f1 and f2 are red only when merged. The merge gate is always red on one worker. On the
+// other it is the wrong way round for f2 and f3: it clears the culprit, and fails an innocent unit.
+func fleetScreening(t *testing.T, l *fleetLab) {
+	l.write("gate.sh", `case "$MACHINE" in
+red) echo "no database"; exit 1 ;;
+wrong) ! grep -q new src/f3.txt ;;
+*) while [ -e "$WORK/hold" ]; do echo held >> "$WORK/calls"; sleep 0.2; done; ! grep -rq BAD src ;;
+esac`)
+	// f1's second attempt shows that there has been a culprit. Each of the rest waits for the test's word.
+	const agent = `word=new; case "$RALPH_FILE $RALPH_ATTEMPT" in *f[12].txt\ 1) word="new BAD" ;; esac
+[ "$RALPH_FILE $RALPH_ATTEMPT" = "src/f1.txt 1" ] || { echo "$RALPH_UNIT" >> "$WORK/calls"; until [ -e "$WORK/go-${RALPH_FILE##*/}" ] || [ -e "$WORK/go" ] || [ ! -d "$WORK" ]; do sleep 0.2; done; }
+echo "$word" > "$RALPH_FILE"`
+	red := l.worker("red", "-j", "8")
+	run := l.migrate("--agent-cmd", agent, "--merge-gate", `sh "$WORK/gate.sh"`, "--merge-jobs", "2", "-j", "8")
+	l.awaitCalls(7)
+	// What is queued while the merger is busy is screened.
+	l.write("hold", "")
+	l.write("go-f1.txt", "")
+	l.awaitCalls(8)
+	l.write("go-f4.txt", "")
+	run.says("The worker red screens nothing, since the branch itself is red there")
+	red.says("no database")
+	red.signal(syscall.SIGTERM)
+	red.says("Draining")
+	wrong := l.worker("wrong", "-j", "8")
+	l.write("go", "")
+	wrong.says("exited 1")
+	l.sh(`rm "$WORK/hold"`)
+	run.exits(0)
+	for i, u := range l.status().Units {
+		if want := map[bool]int{true: 2, false: 1}[i < 2]; u.State != state.Landed || u.Attempts != want {
+			t.Errorf("%s is %s after %d attempts, want %d", u.ID, u.State, u.Attempts, want)
+		}
+	}
+	l.prints("git log --format=%s -SBAD main..out", "")
+	l.prints(remoteRefs, "base")
 }
 
 // Temporal takes no payload over 2 MiB.

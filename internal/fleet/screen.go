@@ -14,6 +14,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/gate"
+	"github.com/ralph-fanout/ralph-fanout/internal/git"
 	"github.com/ralph-fanout/ralph-fanout/internal/text/secret"
 	"github.com/ralph-fanout/ralph-fanout/worker"
 )
@@ -33,13 +34,18 @@ type Screening struct {
 	Green []bool
 }
 
-// Screen has a worker run the gates, in the place of an attempt. The report is that worker's word, and
-// has no output. Without a machine there is no report: no worker could, and Notes has what is worth telling.
+// Screen has a worker run the gates, in the place of an attempt. The report is that worker's word, and a failure's
+// output is only the changed files that it named. Without a machine there is no report: no worker could, and Notes has what is worth telling.
 func (r *Runner) Screen(ctx context.Context, s Screening) (report worker.GateReport, machine string) {
 	key := screenPrefix + strings.ToLower(rand.Text()[:12])
 	r.screenings.Store(key, nil)
 	defer r.screenings.Delete(key)
-	t, err := r.send(ctx, key, r.screenJob(s), s.Request.Base, s.Request.Commit)
+	var t activityInput
+	j := r.screenJob(s)
+	changes, err := r.Repo.Changes(ctx, j.Tip, j.Commit)
+	if j.Paths = git.Paths(changes); err == nil {
+		t, err = r.send(ctx, key, j, j.Tip, j.Commit)
+	}
 	for try := 1; err == nil && try <= screenTries; try++ {
 		var got screenResult
 		t.ID = fmt.Sprintf("%s-%d", r.Site.workflowID(key), try)
@@ -61,7 +67,7 @@ func (r *Runner) Screen(ctx context.Context, s Screening) (report worker.GateRep
 			name := machineName(got.Machine)
 			r.watcher.tellOnce("red "+name, fmt.Sprintf("The worker %s screens nothing, since the branch itself is red there: %s. Its own output has the details.", name, line(got.RedTip, 600)))
 		case err == nil:
-			if report, err = sanitizeScreening(got, s.Request.Gates); err == nil {
+			if report, err = sanitizeScreening(got, s.Request.Gates, j.Paths); err == nil {
 				return report, machineName(got.Machine)
 			}
 		}
@@ -115,7 +121,7 @@ func (r *Runner) screenJob(s Screening) screenJob {
 }
 
 // sanitizeScreening makes a report out of our own gates, and of how far the worker says that they got.
-func sanitizeScreening(in screenResult, gates []worker.Gate) (report worker.GateReport, err error) {
+func sanitizeScreening(in screenResult, gates []worker.Gate, paths []string) (report worker.GateReport, err error) {
 	if ran := len(in.Took); ran > len(gates) || ran == 0 && in.Failed || ran < len(gates) && !in.Failed {
 		return report, fmt.Errorf("the worker %s ran %d of %d gates", machineName(in.Machine), ran, len(gates))
 	}
@@ -123,6 +129,11 @@ func sanitizeScreening(in screenResult, gates []worker.Gate) (report worker.Gate
 		v := worker.Verdict{Gate: gates[i], Took: min(max(0, took), screenLimit)}
 		if in.Failed && i == len(in.Took)-1 {
 			v.Failure = &worker.Failure{Gate: v.Gate.Command, Reason: gate.Gate(v.Gate).Name() + " failed on the worker " + machineName(in.Machine)}
+			for _, n := range first(in.Named, len(paths)) {
+				if n >= 0 && n < len(paths) {
+					v.Failure.Output += paths[n] + "\n"
+				}
+			}
 		}
 		report.Verdicts = append(report.Verdicts, v)
 	}

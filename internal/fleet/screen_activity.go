@@ -75,6 +75,11 @@ func (m *machine) runScreening(ctx context.Context, cl *clone, key string, j scr
 	passed, failure := report.FirstFailure()
 	memory.passed(green(passed))
 	got.Failed, got.Took = failure != nil, each(report.Verdicts, func(v worker.Verdict) time.Duration { return v.Took })
+	for i, path := range j.Paths {
+		if failure != nil && strings.Contains(failure.Output, path) {
+			got.Named = append(got.Named, i)
+		}
+	}
 	if report.Setup != nil { // which counts as the first gate's failure
 		got.Took = []time.Duration{0}
 		got.RedTip, err = memory.failed(j.Tip, []worker.Gate{setupOnly}, onTip)

@@ -32,6 +32,8 @@ type screenJob struct {
 	Ratchets []ratchetRecord `json:"ratchets,omitempty"`
 	Timeout  time.Duration   `json:"timeout,omitempty"`
 	Prompts  []string        `json:"prompts,omitempty"`
+	// Paths are those that differ between the two commits.
+	Paths []string `json:"paths,omitempty"`
 	// These are as in worker.Reruns. Any other failure runs again on the coordinator, before it counts.
 	Flaky  []string `json:"flaky,omitempty"`
 	Needs  [][]int  `json:"needs,omitempty"`
@@ -52,6 +54,8 @@ type screenResult struct {
 	// Took has the time of each gate that ran, and Failed says that the last of them failed.
 	Took   []time.Duration `json:"took,omitempty"`
 	Failed bool            `json:"failed,omitempty"`
+	// Named are the indexes of the job's Paths that the failure's output names.
+	Named []int `json:"named,omitempty"`
 	// RedTip, if set, is how the tip itself fails on this worker, which then gives no verdict.
 	RedTip string `json:"red_tip,omitempty"`
 }

@@ -43,15 +43,15 @@ func TestAWorkersVerdictMustFitTheGates(t *testing.T) {
 		failed bool
 		want   string
 	}{
-		{2, false, "passed"}, {1, true, "a"}, {2, true, "b"},
+		{2, false, "passed"}, {1, true, "a y\n"}, {2, true, "b y\n"},
 		{0, false, "refused"}, {0, true, "refused"}, {1, false, "refused"}, {3, false, "refused"}, {3, true, "refused"},
 	} {
-		report, err := sanitizeScreening(screenResult{Took: make([]time.Duration, c.ran), Failed: c.failed}, gates)
+		report, err := sanitizeScreening(screenResult{Took: make([]time.Duration, c.ran), Failed: c.failed, Named: []int{-1, 1, 3}}, gates, []string{"x", "y", "z"})
 		got := "passed"
 		if _, failure := report.FirstFailure(); err != nil {
 			got = "refused"
 		} else if failure != nil {
-			got = failure.Gate
+			got = failure.Gate + " " + failure.Output
 		}
 		if got != c.want {
 			t.Errorf("%+v: %s", c, got)
