@@ -41,7 +41,7 @@ func QueueWait(r *state.Run) string {
 	}
 	remedy := "--merge-jobs N runs N verifications at once, if your gates can run side by side."
 	if jobs := MergeJobs(r); r.Culprits == 0 {
-		remedy = "No unit failed when merged, so a higher --merge-jobs helps only with gates that run for each unit."
+		remedy = "While it sends no unit back, a higher --merge-jobs helps only with gates that run for each unit."
 	} else if jobs > 1 {
 		remedy = fmt.Sprintf("Raise --merge-jobs from %d if this machine has cores to spare.", jobs)
 	}

@@ -21,7 +21,7 @@ func TestQueueWait(t *testing.T) {
 	}{
 		{name: "a long search", spells: []spell{{7, 8, 0}, {100, 0, 9}, {30, 1, 8}}, culprits: 2, want: "for 2m10s of 2m17s. --merge-jobs N runs"},
 		{name: "several jobs", mergeJobs: "4", spells: []spell{{60, 0, 9}}, culprits: 2, want: "Raise --merge-jobs from 4"},
-		{name: "only slow gates", spells: []spell{{60, 0, 9}}, want: "No unit failed when merged, so a higher --merge-jobs"},
+		{name: "only slow gates", spells: []spell{{60, 0, 9}}, want: "While it sends no unit back, a higher --merge-jobs"},
 		{name: "busy workers", spells: []spell{{600, 8, 12}, {60, 0, 12}}},
 		{name: "one slow agent", spells: []spell{{600, 1, 1}}},
 		{name: "a moment", spells: []spell{{9, 0, 9}}},

@@ -105,8 +105,9 @@ type bar struct {
 // A verification is a bar in the lane of its Job, which is 0 on a fleet.
 type verification struct {
 	bar
-	Job     int    `json:"job"`
-	Machine string `json:"machine,omitempty"`
+	Kind    state.VerificationKind `json:"kind"`
+	Job     int                    `json:"job"`
+	Machine string                 `json:"machine,omitempty"`
 	// Units are the indexes of some or all of the Count.
 	Units   []int                     `json:"units,omitempty"`
 	Count   int                       `json:"count"`
@@ -222,7 +223,7 @@ func (f *feed) row(i int) row {
 
 func (f *feed) verification(v state.Verification) verification {
 	shown := verification{bar: jobBar(state.MergerJob{Stage: view.Purpose(v), Started: v.Started, Ended: v.Ended, Gates: v.Gates}),
-		Job: v.Job, Machine: text.Line(v.Machine), Count: v.Count, Outcome: v.Outcome, Reason: text.Line(v.Reason)}
+		Kind: v.Kind, Job: v.Job, Machine: text.Line(v.Machine), Count: v.Count, Outcome: v.Outcome, Reason: text.Line(v.Reason)}
 	if v.Ended.IsZero() {
 		shown.End = 0
 	}

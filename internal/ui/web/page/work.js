@@ -84,6 +84,17 @@ function jobLanes(bars) {
   return { drawn: groups.flatMap((lanes) => lanes.slice(0, mostLanes)), hidden: groups.flatMap((lanes) => lanes.slice(mostLanes)) };
 }
 
+/** From its first verification on, a round of the merger waits for its jobs. @param {Work[]} rounds @param {Work[]} bars both by start */
+function markWaits(rounds, bars) {
+  const own = bars.filter((bar) => bar.verification?.kind === "verifying");
+  let next = 0;
+  for (const round of rounds) {
+    while (next < own.length && own[next].start < round.start) next++;
+    if (next === own.length || own[next].start >= round.end) continue;
+    round.spans = [...round.spans, { stage: "wait", at: own[next].start - round.start, command: "its jobs" }].sort((a, b) => a.at - b.at);
+  }
+}
+
 function derive() {
   const { now, merger } = run.head;
   /** @type {Work[]} */
@@ -97,6 +108,7 @@ function derive() {
     jobs.push({ start: merger.since, end: now, label: merger.stage, spans: merger.action ? [{ stage: "gate", at: 0, command: merger.action }] : [] });
   }
   const verifications = verificationBars(), { drawn, hidden } = jobLanes(verifications);
+  markWaits(jobs, verifications);
   const lanes = [...deal(attempts, "Worker"), { name: "Merger", bars: jobs }, ...drawn];
   return { attempts, lanes, hidden, axis: newAxis(attempts.concat(jobs, verifications).sort((a, b) => a.start - b.start)) };
 }
