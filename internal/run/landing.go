@@ -139,6 +139,7 @@ func (l *loop) landed(landings []merge.Landing, passed []string) {
 	for _, landing := range landings {
 		l.record(state.Event{Move: &state.Move{Unit: landing.Unit, To: state.Landed, Commit: landing.Commit, KeptBoth: landing.KeptBoth}, Tip: landing.Commit})
 	}
+	l.world.Screener.Landed(l.Run.Tip, passed)
 	l.markPassed(passed)
 }
 

@@ -21,6 +21,8 @@ type Screener struct {
 	red, ready, suspects []*group
 	// checks are those of tips that have not begun.
 	checks []*group
+	// passed are gates with which tips have landed.
+	passed map[string][]string
 
 	// local and remote count the screenings in flight, and started all that there have been.
 	local, remote, started int
@@ -70,7 +72,7 @@ func (s *Screener) Follow(r *state.Run, p Policy, w World) []Rejection {
 		return nil
 	}
 	if s.entries == nil {
-		s.entries = map[*state.Unit]*entry{}
+		s.entries, s.passed = map[*state.Unit]*entry{}, map[string][]string{}
 	}
 	var joined []*state.Unit
 	for _, u := range slices.Backward(r.Queue) {
@@ -90,12 +92,16 @@ func (s *Screener) Follow(r *state.Run, p Policy, w World) []Rejection {
 			s.enqueue(e)
 		}
 	}
+	if !w.Merging && !s.busy() { // or the run would wait for work that has left the queue
+		gone := func(g *group) bool { return len(s.stillQueued(r, g.entries)) == 0 }
+		s.fresh, s.red, s.ready = s.stillQueued(r, s.fresh), slices.DeleteFunc(s.red, gone), slices.DeleteFunc(s.ready, gone)
+	}
 	return s.judge(r)
 }
 
 // Reset forgets what is known of the queue, as when someone else has moved the branch. Screenings in flight will count for nothing.
 func (s *Screener) Reset() {
-	s.entries, s.fresh, s.red, s.ready, s.suspects, s.checks, s.cleared = nil, nil, nil, nil, nil, nil, 0
+	*s = Screener{Fleet: s.Fleet, local: s.local, remote: s.remote, started: s.started, repeated: s.repeated, missed: s.missed, flaked: s.flaked}
 }
 
 func (s *Screener) enqueue(e *entry) {

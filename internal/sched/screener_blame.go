@@ -1,24 +1,25 @@
 package sched
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/gate/bisect"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 )
 
-// A suspect has failed alone. It is blamed once it has failed again on this machine,
-// and the gate has since passed on the same tip without it.
+// A suspect has failed alone. It is blamed once this machine has seen it fail, often enough
+// to rule out a flake, and has seen the gate pass on the same tip without it.
 type suspect struct {
-	failures int
-	// foretold says that its group had failed the same gate, or its previous work in the same way.
-	foretold bool
-	// since is how many screenings had started when it first failed, and remote says that a worker saw that.
-	since  int
-	remote bool
+	// failures counts them all, and here those on this machine.
+	failures, here int
+	// foretold says that its group had failed the same gate, and repeats that its previous work was blamed for the very same failure.
+	foretold, repeats bool
+	// since is how many screenings had started when it first failed.
+	since int
 	// running says that it is being tried again.
 	running bool
-	// tipCheck is nil for a gate that may be red on the tip by design.
+	// tipCheck is nil while it needs none, or has none yet.
 	tipCheck *group
 }
 
@@ -70,9 +71,17 @@ func (s *Screener) afterGroup(r *state.Run, screen Screen, got Screened) {
 	case len(g.entries) > 1:
 		s.red = append(s.red, &group{entries: tried, failed: got})
 	default:
-		foretold := g.until == got.Gate || wasCulprit(tried[0].unit) && tried[0].unit.RepeatsWith(*got.Failure) > 1
-		s.suspects = append(s.suspects, &group{entries: tried, until: got.Gate, failed: got,
-			suspect: &suspect{failures: 1, foretold: foretold, since: s.started, remote: screen.Remote}})
+		u := tried[0].unit
+		c := &suspect{failures: 1, foretold: g.until == got.Gate, since: s.started}
+		c.repeats = wasCulprit(u) && u.Failure.Signature != "" && u.Failure.Signature == got.Failure.Signature
+		g = &group{entries: tried, until: got.Gate, failed: got, suspect: c}
+		if s.suspects = append(s.suspects, g); !screen.Remote {
+			c.here = 1
+		}
+		if s.confirmed(c) {
+			g.tip = screen.Tip
+			s.needTipCheck(r, g)
+		}
 	}
 }
 
@@ -80,32 +89,38 @@ func (s *Screener) afterGroup(r *state.Run, screen Screen, got Screened) {
 func (s *Screener) retrySuspects(r *state.Run, room func() bool, start func(*group) bool) {
 	s.checks = slices.DeleteFunc(s.checks, start)
 	for _, g := range s.suspects {
-		if g.suspect.running || s.confirmed(g.suspect) || !room() {
+		if g.suspect.running || s.confirmed(g.suspect) || !room() || !s.holds(r, g.entries[0]) {
 			continue
 		}
-		if g.tip == "" {
-			g.tip = r.Tip
-		}
-		g.suspect.running = start(g) && len(g.entries) > 0
+		g.tip = cmp.Or(g.tip, r.Tip)
+		g.suspect.running = start(g)
 		s.needTipCheck(r, g)
 		s.checks = slices.DeleteFunc(s.checks, start)
 	}
-	s.suspects = slices.DeleteFunc(s.suspects, func(g *group) bool { return len(g.entries) == 0 })
 }
 
-// needTipCheck gives a suspect a check of its tip. It shares another's, unless that began too soon to see a fault that has come over the machine.
+// needTipCheck gives a suspect a check of its tip. It shares another's, unless that began too soon to see a fault
+// that has come over the machine. Like the merger, it spares a gate that may be red on the tip by design.
 func (s *Screener) needTipCheck(r *state.Run, g *group) {
-	if g.suspect.tipCheck != nil || len(g.entries) == 0 || !g.failed.Late && !r.Green[g.failed.Failure.Gate] {
+	c := g.suspect
+	if c.tipCheck != nil || !g.failed.Late && !r.Green[g.until] || c.repeats && slices.Contains(s.passed[g.tip], g.until) {
 		return
 	}
 	for _, other := range s.suspects {
-		if c := other.suspect.tipCheck; c != nil && c.tip == g.tip && c.until == g.until && (c.check.began == 0 || c.check.began > g.suspect.since) {
-			g.suspect.tipCheck = c
+		if t := other.suspect.tipCheck; t != nil && t.tip == g.tip && t.until == g.until && (t.check.began == 0 || t.check.began > c.since) {
+			c.tipCheck = t
 			return
 		}
 	}
-	g.suspect.tipCheck = &group{entries: g.entries, tip: g.tip, until: g.until, check: &tipCheck{}}
-	s.checks = append(s.checks, g.suspect.tipCheck)
+	c.tipCheck = &group{entries: g.entries, tip: g.tip, until: g.until, check: &tipCheck{}}
+	s.checks = append(s.checks, c.tipCheck)
+}
+
+// Landed is told of a new tip, and of gates that the merger has seen pass there.
+func (s *Screener) Landed(tip string, passed []string) {
+	if s.passed != nil {
+		s.passed[tip] = passed
+	}
 }
 
 func (s *Screener) afterRetry(r *state.Run, g *group, got Screened) {
@@ -115,19 +130,28 @@ func (s *Screener) afterRetry(r *state.Run, g *group, got Screened) {
 	case got.Lost || len(got.Aside) > 0:
 		e.stage = doubtful
 	case got.Failure == nil:
-		e.stage, s.flaked = cleared, s.flaked || !g.suspect.remote
+		e.stage, s.flaked = cleared, s.flaked || g.suspect.here > 0
 		s.cleared++
 	case got.Gate != g.until || got.KeptBoth:
 		e.stage = doubtful
 	default:
 		g.failed = got
 		g.suspect.failures++
+		g.suspect.here++
 	}
 }
 
-// confirmed reports whether a suspect's failure is no flake. One that was foretold saves a run, unless a gate has been caught flaking.
+// confirmed reports whether a suspect's failure is no flake. What went before saves runs, unless a gate has been caught flaking.
 func (s *Screener) confirmed(c *suspect) bool {
-	return c.failures >= bisect.FailuresToBlame || c.foretold && !s.flaked && c.failures == bisect.FailuresToBlame-1
+	need := bisect.FailuresToBlame
+	switch {
+	case s.flaked:
+	case c.repeats:
+		need = 1
+	case c.foretold:
+		need--
+	}
+	return c.here > 0 && c.failures >= need
 }
 
 // judge settles the suspects on which all is known. Only the merger can tell a red tip, so it gets those whose gate fails there too.
@@ -149,5 +173,8 @@ func (s *Screener) judge(r *state.Run) (rejected []Rejection) {
 		}
 		return true
 	})
+	if len(s.suspects) == 0 {
+		s.checks = nil
+	}
 	return rejected
 }

@@ -46,7 +46,8 @@ func (s *Screener) Start(r *state.Run, p Policy, w World, d *Decision) (screens 
 		if *free <= 0 {
 			return false
 		}
-		if g.entries = s.stillQueued(r, g.entries); len(g.entries) > 0 {
+		if queued := s.stillQueued(r, g.entries); len(queued) > 0 {
+			g.entries = queued
 			*free--
 			screens = append(screens, s.begin(screen))
 		} else if g.check != nil {
