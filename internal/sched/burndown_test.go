@@ -29,9 +29,9 @@ func TestTolerated(t *testing.T) {
 		ahead []*state.Unit
 		want  []string
 	}{
-		{"running", nil, []string{"queued", "pending"}},
-		{"queued", nil, []string{"running", "pending"}},
-		{"running", r.Queue, []string{"pending"}},
+		{"running", nil, []string{"asking", "queued", "pending"}},
+		{"queued", nil, []string{"asking", "running", "pending"}},
+		{"running", r.Queue, []string{"asking", "pending"}},
 	} {
 		if got := Tolerated(r, r.Unit(c.unit), c.ahead); !slices.Equal(got, c.want) {
 			t.Errorf("%s, after %v, tolerates %v, want %v", c.unit, state.IDs(c.ahead), got, c.want)
