@@ -140,9 +140,13 @@ func stage(p *prd.PRD, units, earlier []Unit) {
 	for _, tasks := range p.Stages(func(i int) bool { return !units[i].Done && units[i].Aside == "" || landed[units[i].ID] }) {
 		var ids []string
 		for _, i := range tasks {
-			units[i].After = slices.DeleteFunc(slices.Clone(before), func(id string) bool { return slices.Contains(units[i].DependsOn, id) })
-			if ids = append(ids, units[i].ID); len(units[i].After) == 0 {
-				units[i].After = nil
+			// They share one list where they can, since there may be 500 in each stage.
+			after, declared := before, func(id string) bool { return slices.Contains(units[i].DependsOn, id) }
+			if slices.ContainsFunc(after, declared) {
+				after = slices.DeleteFunc(slices.Clone(after), declared)
+			}
+			if ids = append(ids, units[i].ID); len(after) > 0 {
+				units[i].After = slices.Clip(after)
 			}
 		}
 		before = ids

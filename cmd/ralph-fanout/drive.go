@@ -34,6 +34,7 @@ func (f switches) drive(ctx context.Context, o run.Options) error {
 		}
 		return err
 	}
+	paceCollector()
 	o.DryRun, o.Stdin = f.DryRun, os.Stdin
 	o.Announce = func(message string) { fmt.Fprintln(os.Stderr, message) }
 	if term.IsTerminal(os.Stdin) {

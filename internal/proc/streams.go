@@ -79,10 +79,14 @@ func (s *streams) finish() {
 	}
 }
 
+var drainBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
+
 // drain copies pipe to dst until its deadline passes, then copies what it
 // holds at that moment. It reads on when dst fails, or the command would block.
 func drain(dst io.Writer, pipe *os.File) {
-	buf := make([]byte, 32<<10)
+	array := drainBuffers.Get().(*[32 << 10]byte)
+	defer drainBuffers.Put(array)
+	buf := array[:]
 	for {
 		n, err := pipe.Read(buf)
 		if err != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/internal/run/checkout"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
+	"github.com/ralph-fanout/ralph-fanout/internal/tasks/ralph"
 	"github.com/ralph-fanout/ralph-fanout/internal/text/exact"
 	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
 	"github.com/ralph-fanout/ralph-fanout/worktree"
@@ -30,6 +31,7 @@ type host struct {
 	checkout *checkout.Watcher
 	tidied   remoteTidy
 	examples prompt.Examples
+	progress ralph.Log
 	// published is the live state as other processes last got it.
 	published []byte
 	// unreadable are the plan's documents that the user was last warned of.

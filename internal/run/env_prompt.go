@@ -27,7 +27,7 @@ func (h *host) PromptParts(s *setup.Setup, u *state.Unit, request worker.Request
 	var patterns []string
 	var recent []ralph.Learning
 	if !s.SameTask {
-		patterns, recent, _ = ralph.Learnings(h.progressPath()) // appending to it reports any trouble
+		patterns, recent, _ = h.progress.Learnings(h.progressPath()) // appending to it reports any trouble
 	}
 	examples, err := h.workedExamples(s, u, request)
 	if err != nil {

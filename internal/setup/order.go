@@ -1,9 +1,18 @@
 package setup
 
-import "github.com/ralph-fanout/ralph-fanout/internal/state"
+import (
+	"slices"
+
+	"github.com/ralph-fanout/ralph-fanout/internal/state"
+	"github.com/ralph-fanout/ralph-fanout/planner"
+)
 
 // follows numbers what each unit follows, as the journal keeps it, and returns the links that they use.
 func (s *Setup) follows() (units [][]int, links []state.Link) {
+	units = make([][]int, len(s.Plan.Units))
+	if !slices.ContainsFunc(s.Plan.Units, func(u planner.Unit) bool { return len(u.Follows) > 0 }) {
+		return units, nil
+	}
 	numbers, unnumbered := map[string]int{}, map[string][]string{}
 	for i, u := range s.Plan.Units {
 		numbers[u.ID] = i
@@ -25,8 +34,8 @@ func (s *Setup) follows() (units [][]int, links []state.Link) {
 		}
 		return follows
 	}
-	for _, u := range s.Plan.Units {
-		units = append(units, number(u.Follows))
+	for i, u := range s.Plan.Units {
+		units[i] = number(u.Follows)
 	}
 	return units, links
 }

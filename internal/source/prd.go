@@ -35,6 +35,8 @@ type prdSource struct {
 	seen    os.FileInfo
 	content []byte
 	last    planner.Plan
+	// marked says that content has gained marks since, and that last is still its plan.
+	marked bool
 }
 
 func (o Options) openPRD(spec state.Source, begins bool) (_ Source, err error) {
@@ -86,18 +88,36 @@ func (*prdSource) Imports(context.Context, planner.Plan, string) (*imports.Graph
 
 func (p *prdSource) file() string { return filepath.Join(p.root, p.spec.Path) }
 
-func (p *prdSource) read(earlier []planner.Unit) ([]byte, planner.Plan, error) {
+func (p *prdSource) read(run *state.Run) ([]byte, planner.Plan, error) {
 	p.seen, _ = os.Stat(p.file()) // before the read, so that no change goes unseen
+	onlyMarked := p.marked && prd.Holds(p.file(), p.content)
+	if p.marked = false; onlyMarked {
+		plan := p.last
+		plan.Warnings, plan.Documents = nil, p.documents()
+		return p.content, plan, nil
+	}
 	content, err := prd.Load(p.file())
 	if err != nil {
 		return nil, planner.Plan{}, err
 	}
-	plan, err := planner.PRD(planner.PRDOptions{Content: content, Tag: p.spec.Tag, Independent: p.independent, Earlier: earlier})
+	plan, err := planner.PRD(planner.PRDOptions{Content: content, Tag: p.spec.Tag, Independent: p.independent, Earlier: unitsOf(run)})
 	if err != nil {
 		err = fmt.Errorf("%s: %w", text.Name(p.spec.Path), err)
 	}
 	plan.Documents = p.documents()
 	return content, plan, err
+}
+
+// unitsOf returns all the units that run has had, if there is a run.
+func unitsOf(run *state.Run) []planner.Unit {
+	if run == nil {
+		return nil
+	}
+	units := make([]planner.Unit, 0, len(run.Units))
+	for _, u := range slices.AppendSeq(slices.Clone(run.Units), run.Former()) {
+		units = append(units, planner.Unit{ID: u.ID, Title: u.Title, Wording: u.TaskHash, Done: u.Landing != ""})
+	}
+	return units
 }
 
 func (p *prdSource) Name() (slug, branch string) {
@@ -117,11 +137,7 @@ func (p *prdSource) Name() (slug, branch string) {
 func (*prdSource) Kind(planner.Unit) state.Kind { return state.Story }
 
 func (p *prdSource) Plan(_ context.Context, run *state.Run, _ string) (planner.Plan, error) {
-	var earlier []planner.Unit
-	for _, u := range slices.AppendSeq(slices.Clone(run.Units), run.Former()) {
-		earlier = append(earlier, planner.Unit{ID: u.ID, Title: u.Title, Wording: u.TaskHash, Done: u.Landing != ""})
-	}
-	content, plan, err := p.read(earlier)
+	content, plan, err := p.read(run)
 	if err != nil {
 		return plan, err
 	}
@@ -186,14 +202,18 @@ func (p *prdSource) Follow(run *state.Run) (time.Duration, error) {
 			dropped = append(dropped, i)
 		}
 	}
+	// A landed story keeps its place in the plan, so its mark changes nothing else there.
+	planHolds := len(dropped) == 0 && !p.Changed() && !slices.ContainsFunc(landed, func(i int) bool { return p.last.Units[i].Aside != "" })
+	p.marked = false
 	if err := p.setMarks(dropped, false); err != nil {
 		return 0, err
 	}
 	if err := p.setMarks(landed, true); err != nil {
 		return 0, err
 	}
-	// Each write means parsing the whole file, so in a very large one landings share a write.
-	return time.Duration(len(run.Units)/1000) * time.Second, p.history.keep(p.content)
+	p.marked = planHolds && len(landed) > 0
+	// A write takes time in proportion to the file, so in a large one landings share a write.
+	return time.Duration(len(run.Units)/100) * 100 * time.Millisecond, p.history.keep(p.content)
 }
 
 // setMarks takes stories by their positions in the last plan.
@@ -201,24 +221,8 @@ func (p *prdSource) setMarks(stories []int, done bool) error {
 	if len(stories) == 0 {
 		return nil
 	}
-	write := prd.Unmark
-	if done {
-		write = prd.Mark
-	}
-	planned, err := prd.ParseTag(p.content, p.spec.Tag)
-	if err != nil {
-		return err
-	}
-	edited := false
-	content, err := write(p.file(), p.spec.Tag, func(now *prd.PRD) []int {
-		// Positions mean the same stories only while the stories are the same.
-		edited = now.Branch != p.spec.Feature || !slices.EqualFunc(now.Stories, planned.Stories, func(a, b prd.Story) bool { return a.ID == b.ID && a.Wording == b.Wording })
-		if edited {
-			return nil
-		}
-		return stories
-	})
-	if edited || err != nil && p.Changed() {
+	content, err := prd.Mark(p.file(), prd.Marking{Content: p.content, Tag: p.spec.Tag, Stories: stories, Done: done})
+	if errors.Is(err, prd.ErrSavedMeanwhile) || err != nil && p.Changed() {
 		p.seen = nil
 		return ErrEdited
 	} else if err != nil {

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -31,7 +30,7 @@ func (h history) read(name string) []byte {
 }
 
 func (h history) write(name string, content []byte) error {
-	if bytes.Equal(h.read(name), content) {
+	if prd.Holds(filepath.Join(string(h), name), content) || len(content) == 0 && len(h.read(name)) == 0 {
 		return nil
 	}
 	return errors.Join(os.MkdirAll(string(h), 0o755), renameio.WriteFile(filepath.Join(string(h), name), content, 0o600))
@@ -43,8 +42,8 @@ func (h history) keep(content []byte) error { return h.write(keptPRD, content) }
 func (p *prdSource) Begin() (note string, err error) {
 	o := ralph.ArchiveOptions{Dir: filepath.Dir(p.file()), PRDName: filepath.Base(p.spec.Path), Now: time.Now()}
 	lastBranch, kept := ralph.LastBranch(o.Dir), p.history.read(keptPRD)
-	if previous, err := prd.Parse(kept); err == nil {
-		o.Branch, o.PRD = previous.Branch, kept
+	if branch, err := prd.Branch(kept); err == nil {
+		o.Branch, o.PRD = branch, kept
 	}
 	if lastBranch != "" && lastBranch != o.Branch && lastBranch != string(p.history.read(keptLastBranch)) {
 		o.Branch, o.PRD = lastBranch, nil // ralph.sh has run since we did

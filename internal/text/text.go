@@ -31,6 +31,9 @@ func Decode(data []byte) string {
 // Clean removes terminal escapes, invalid UTF-8 and every control character
 // but newline and tab.
 func Clean(s string) string {
+	if !strings.ContainsFunc(s, func(r rune) bool { return r > '~' || r < ' ' && r != '\n' && r != '\t' }) {
+		return s
+	}
 	return strings.Map(func(r rune) rune {
 		if r != '\n' && r != '\t' && isControl(r) {
 			return -1

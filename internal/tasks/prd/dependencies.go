@@ -12,8 +12,7 @@ import (
 // SetDependencies gives each story in edges exactly the dependencies listed
 // for it, in the file's own spelling. It writes nothing if that makes a cycle.
 func SetDependencies(path, tag string, edges map[string][]string) error {
-	_, err := rewrite(path, tag, func(d *document) ([]splice, error) { return d.setDependencies(edges) })
-	return err
+	return rewrite(path, tag, func(d *document) ([]splice, error) { return d.setDependencies(edges) })
 }
 
 func (d *document) setDependencies(edges map[string][]string) ([]splice, error) {
@@ -21,25 +20,36 @@ func (d *document) setDependencies(edges map[string][]string) ([]splice, error) 
 		return nil, ErrChecklistEdges
 	}
 	name := "dependsOn"
-	if i := slices.IndexFunc(d.sites, func(at site) bool { return len(at.dependencies) > 0 }); i >= 0 {
-		name = d.sites[i].dependencies[0].name
+	for i := range d.sites {
+		if named := d.all(d.fields(i), dependencyKeys...); len(named) > 0 {
+			name = named[0].name
+			break
+		}
 	}
 	var splices []splice
+	literals := make([]string, len(d.sites))
+	for i, s := range d.prd.Stories {
+		// An id is written as its own story does: a string or a number.
+		if _, v := d.storyID(d.fields(i)); v != nil {
+			literals[i] = string(v.Value.(hujson.Literal))
+		} else {
+			literals[i] = s.ID
+		}
+	}
 	for _, id := range slices.Sorted(maps.Keys(edges)) {
 		i, known := d.index[id]
 		if !known {
 			return nil, fmt.Errorf("unknown id %s: the PRD has no such story; if it has just changed, try again", showID(id))
 		}
-		list, err := d.idList(id, edges[id])
+		list, err := d.idList(id, edges[id], literals)
 		if err != nil {
 			return nil, err
 		}
-		at := d.sites[i]
-		if len(at.dependencies) == 0 {
-			splices = append(splices, d.addMember(at.object, name, list)...)
+		if named := d.all(d.fields(i), dependencyKeys...); len(named) == 0 {
+			splices = append(splices, d.addMember(&d.sites[i], name, list)...)
 		} else if !slices.Equal(d.prd.Stories[i].DependsOn, edges[id]) {
 			// Several spellings in one story add up, so the others are emptied.
-			for _, f := range at.dependencies {
+			for _, f := range named {
 				splices, list = append(splices, replace(f.value, list)), "[]"
 			}
 		}
@@ -47,18 +57,15 @@ func (d *document) setDependencies(edges map[string][]string) ([]splice, error) 
 	return splices, nil
 }
 
-// idList writes each id as its own story does: a string or a number.
-func (d *document) idList(of string, ids []string) (string, error) {
-	literals := make([]string, len(ids))
+// idList writes ids with the literals of their stories.
+func (d *document) idList(of string, ids, literals []string) (string, error) {
+	list := make([]string, len(ids))
 	for n, id := range ids {
 		i, known := d.index[id]
 		if !known {
 			return "", fmt.Errorf("story %s cannot depend on unknown id %s; if the PRD has just changed, try again", showID(of), showID(id))
 		}
-		literals[n] = id
-		if v := d.sites[i].id; v != nil {
-			literals[n] = string(v.Value.(hujson.Literal))
-		}
+		list[n] = literals[i]
 	}
-	return "[" + strings.Join(literals, ", ") + "]", nil
+	return "[" + strings.Join(list, ", ") + "]", nil
 }

@@ -1,6 +1,7 @@
 package prd
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -50,7 +51,14 @@ func wantFile(t *testing.T, path, want string) {
 	}
 }
 
-func first(*PRD) []int { return []int{0, 0} }
+// markStory marks one story of the file as it is now.
+func markStory(path string, i int, done bool) ([]byte, error) {
+	content, err := Load(path)
+	if err != nil {
+		return nil, err
+	}
+	return Mark(path, Marking{Content: content, Stories: []int{i, i}, Done: done})
+}
 
 // marks are files before and after their first story is marked.
 var marks = [][2]string{
@@ -73,7 +81,7 @@ func TestMarkSpelling(t *testing.T) {
 	for _, c := range marks {
 		for _, as := range editors {
 			path := tempPRD(t, as(c[0]))
-			written, err := Mark(path, "", first)
+			written, err := markStory(path, 0, true)
 			must(t, err)
 			wantFile(t, path, as(c[1]))
 			wantFile(t, path, string(written))
@@ -85,36 +93,44 @@ func TestMarkKeepsLinkAndMode(t *testing.T) {
 	target, link := tempPRD(t, `[{"id":1}]`), filepath.Join(t.TempDir(), "link.json")
 	must(t, os.Chmod(target, 0o660))
 	must(t, os.Symlink(target, link))
-	_, err := Mark(link, "", first)
+	_, err := markStory(link, 0, true)
 	must(t, err)
 	wantFile(t, target, `[{"id":1,"passes":true}]`)
 	before, _ := os.Stat(target)
 	if entries, _ := os.ReadDir(filepath.Dir(target)); len(entries) != 1 || before.Mode() != 0o660 {
 		t.Errorf("mode %v, files %v", before.Mode(), entries)
 	}
-	_, err = Mark(link, "", first)
+	_, err = markStory(link, 0, true)
 	if after, _ := os.Stat(target); err != nil || !os.SameFile(before, after) {
 		t.Errorf("wrote a file that was marked already: %v", err)
 	}
 }
 
 func TestMarkYieldsToASave(t *testing.T) {
-	path := tempPRD(t, `[{"id":1}]`)
-	_, err := Mark(path, "", func(p *PRD) []int {
-		save(t, path, `[{"id":0},{"id":1}]`)
-		return []int{len(p.Stories) - 1}
-	})
+	const planned = `[{"id":1}]`
+	for _, saved := range []string{`[{"id":0},{"id":1}]`, `[{"id":2}]`, `[{"id":`, planned + "\n", ""} {
+		path := tempPRD(t, saved)
+		if _, err := Mark(path, Marking{Content: []byte(planned), Stories: []int{0}, Done: true}); !errors.Is(err, ErrSavedMeanwhile) {
+			t.Errorf("%q: got %v", saved, err)
+		}
+		wantFile(t, path, saved)
+	}
+}
 
-	must(t, err)
+func TestRewriteStartsOverAfterASave(t *testing.T) {
+	path := tempPRD(t, `[{"id":1}]`)
+	markLastDuring := func(saved string) error {
+		return rewrite(path, "", func(d *document) ([]splice, error) {
+			save(t, path, saved)
+			return d.mark([]int{len(d.sites) - 1}, true)
+		})
+	}
+	must(t, markLastDuring(`[{"id":0},{"id":1}]`))
 	wantFile(t, path, `[{"id":0},{"id":1,"passes":true}]`)
 
-	_, err = Mark(path, "", func(*PRD) []int {
-		save(t, path, `[{"id":`)
-		return []int{0}
-	})
-
-	if err == nil {
-		t.Error("marked a half-saved file")
+	save(t, path, `[{"id":1}]`)
+	if markLastDuring(`[{"id":`) == nil {
+		t.Error("edited a half-saved file")
 	}
 	wantFile(t, path, `[{"id":`)
 }

@@ -1,6 +1,7 @@
 package prd
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -30,9 +31,30 @@ func Load(path string) ([]byte, error) {
 	}
 	defer file.Close()
 	// Should it have grown meanwhile, the extra byte makes Parse refuse it.
-	data, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
-	if err != nil {
+	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	if _, err := data.ReadFrom(io.LimitReader(file, maxBytes+1)); err != nil {
 		return nil, err
 	}
-	return data, refuseByName(path, data)
+	return data.Bytes(), refuseByName(path, data.Bytes())
+}
+
+// Holds reports whether the file at path has exactly that content.
+func Holds(path string, content []byte) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	for part := make([]byte, 32<<10); ; {
+		n, err := file.Read(part)
+		if !bytes.HasPrefix(content, part[:n]) {
+			return false
+		}
+		if content = content[n:]; err != nil {
+			return errors.Is(err, io.EOF) && len(content) == 0
+		}
+	}
 }

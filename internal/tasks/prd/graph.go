@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tailscale/hujson"
+
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
 
@@ -17,8 +19,8 @@ func (d *document) checkGraph() {
 			if s.Anonymous || stories[first].Anonymous {
 				why = " (a story without an id goes by its position)"
 			}
-			d.fail(d.sites[i].object, "duplicate id %s, first used at %s%s; give each story its own id",
-				showID(s.ID), d.position(d.sites[first].object.StartOffset), why)
+			d.fail(&d.sites[i], "duplicate id %s, first used at %s%s; give each story its own id",
+				showID(s.ID), d.position(d.sites[first].StartOffset), why)
 			return
 		}
 		d.index[s.ID] = i
@@ -26,7 +28,7 @@ func (d *document) checkGraph() {
 	for i, s := range stories {
 		for _, id := range s.DependsOn {
 			if _, known := d.index[id]; !known {
-				d.fail(d.sites[i].dependencies[0].value, "story %s depends on unknown id %s; correct or remove that dependency%s",
+				d.fail(d.dependencySite(i), "story %s depends on unknown id %s; correct or remove that dependency%s",
 					showID(s.ID), showID(id), d.suggest(id, s.ID))
 				return
 			}
@@ -40,8 +42,16 @@ func (d *document) checkGraph() {
 		if len(path) > 40 {
 			path = slices.Concat(path[:20], []string{"(" + text.Count(len(path)-25, "more story") + ")"}, path[len(path)-5:])
 		}
-		d.fail(d.sites[cycle[0]].dependencies[0].value, "dependency cycle: %s; remove one of these dependencies", strings.Join(path, " -> "))
+		d.fail(d.dependencySite(cycle[0]), "dependency cycle: %s; remove one of these dependencies", strings.Join(path, " -> "))
 	}
+}
+
+// dependencySite is where story i names its dependencies.
+func (d *document) dependencySite(i int) *hujson.Value {
+	if named := d.all(d.fields(i), dependencyKeys...); len(named) > 0 {
+		return named[0].value
+	}
+	return &d.sites[i]
 }
 
 func showID(id string) string { return text.Name(text.Head(id, 100)) }

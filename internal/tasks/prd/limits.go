@@ -22,9 +22,11 @@ func errTooMany(stories int) error {
 
 // checkLimits reads JSON without building anything, since hujson takes hundreds
 // of bytes for a value, and recurses without a limit. It leaves syntax errors to hujson.
-func (s *source) checkLimits(b []byte) error {
+// It returns the outermost objects in the lists that may be a story list.
+func (s *source) checkLimits(b []byte) (listed []span, _ error) {
 	type bracket struct {
 		kind byte
+		at   int
 		// objects counts the objects directly inside it.
 		objects int
 	}
@@ -38,7 +40,7 @@ func (s *source) checkLimits(b []byte) error {
 				values++
 			}
 			if values > maxValues {
-				return fmt.Errorf("%s: more than the limit of 2,000,000 values; split it into several PRDs, and keep data in other files", s.position(i))
+				return nil, fmt.Errorf("%s: more than the limit of 2,000,000 values; split it into several PRDs, and keep data in other files", s.position(i))
 			}
 		}
 		switch last := len(open) - 1; c {
@@ -46,19 +48,26 @@ func (s *source) checkLimits(b []byte) error {
 			expected = true
 		case '[', '{':
 			if len(open) == maxDepth {
-				return fmt.Errorf("%s: nested more than %d levels deep; flatten it", s.position(i), maxDepth)
+				return nil, fmt.Errorf("%s: nested more than %d levels deep; flatten it", s.position(i), maxDepth)
 			}
 			if c == '{' && last >= 0 {
 				open[last].objects++
 			}
-			open, expected = append(open, bracket{kind: c}), true
+			open, expected = append(open, bracket{kind: c, at: i}), true
 		case ']', '}':
 			if last < 0 {
-				return nil
+				return listed, nil
 			}
 			// The story list is the outermost value, or directly in it.
 			if list := open[last]; last <= 1 && list.kind == '[' && list.objects > maxStories {
-				return errTooMany(list.objects)
+				return nil, errTooMany(list.objects)
+			}
+			// That of a Task Master tag is one level further in.
+			if start := open[last].at; c == '}' && last >= 1 && last <= 3 && open[last-1].kind == '[' {
+				for len(listed) > 0 && listed[len(listed)-1].start > start {
+					listed = listed[:len(listed)-1]
+				}
+				listed = append(listed, span{start, i + 1})
 			}
 			open = open[:last]
 		case '"':
@@ -68,16 +77,16 @@ func (s *source) checkLimits(b []byte) error {
 				}
 			}
 		case '/':
-			end := "\n"
+			rest := b[min(i+2, len(b)):]
+			n, end := bytes.IndexAny(rest, "\r\n"), "\n"
 			if bytes.HasPrefix(b[i:], []byte("/*")) {
-				end = "*/"
+				n, end = bytes.Index(rest, []byte("*/")), "*/"
 			}
-			n := bytes.Index(b[min(i+2, len(b)):], []byte(end))
 			if n < 0 {
-				return nil
+				return listed, nil
 			}
 			i += 1 + n + len(end)
 		}
 	}
-	return nil
+	return listed, nil
 }

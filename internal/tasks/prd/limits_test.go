@@ -14,7 +14,7 @@ func TestLimitsAreExact(t *testing.T) {
 		"depth":   {nested(maxDepth), nested(maxDepth + 1), "100 levels"},
 		"text":    {`["` + nested(200) + `\"[" /* ` + nested(200) + ` */]`, `["\\",` + nested(200), "100 levels"},
 	} {
-		if err := new(source).checkLimits([]byte(tt.within)); err != nil {
+		if _, err := new(source).checkLimits([]byte(tt.within)); err != nil {
 			t.Errorf("%s, at the limit: %v", name, err)
 		}
 		if _, err := Parse([]byte(tt.past)); err == nil || !strings.Contains(err.Error(), tt.want) {

@@ -3,32 +3,37 @@ package prd
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tailscale/hujson"
 )
 
-// Mark marks stories done in the PRD at path, in the file's own spelling, and
-// returns the bytes now in the file. pick chooses them, by index, from the PRD
-// as it is at that moment, and is called again if the user saves meanwhile.
-// tag is as for ParseTag.
-func Mark(path, tag string, pick func(*PRD) []int) (written []byte, err error) {
-	return rewrite(path, tag, func(d *document) ([]splice, error) { return d.mark(pick(d.prd)) })
+// A Marking sets the done marks of some stories.
+type Marking struct {
+	// Content is what the file held when it was parsed, and Tag is as for ParseTag.
+	Content []byte
+	Tag     string
+	// Stories are positions in that PRD.
+	Stories []int
+	Done    bool
 }
 
-// Unmark is the opposite of Mark.
-func Unmark(path, tag string, pick func(*PRD) []int) (written []byte, err error) {
-	return rewrite(path, tag, func(d *document) ([]splice, error) {
-		if d.markdown {
-			return d.tick(pick(d.prd), false), nil
-		}
-		var splices []splice
-		for _, i := range pick(d.prd) {
-			if d.prd.Stories[i].Done {
-				splices = append(splices, replace(d.sites[i].mark.value, openLiteral(d.sites[i].mark)))
-			}
-		}
-		return splices, nil
+// Mark writes m into the PRD at path, in the file's own spelling, and returns the bytes
+// now in the file. If that no longer holds m.Content, the error is ErrSavedMeanwhile.
+func Mark(path string, m Marking) (written []byte, err error) {
+	d, err := locate(m.Content, m.Tag)
+	if err != nil {
+		return nil, err
+	}
+	splices, err := d.mark(m.Stories, m.Done)
+	if err != nil || len(splices) == 0 {
+		return m.Content, err
+	}
+	return d.write(path, m.Content, splices, func(edited []byte) error {
+		_, err := locate(edited, m.Tag)
+		return err
 	})
 }
 
@@ -49,50 +54,61 @@ func openLiteral(mark *field) string {
 	return casedLike(old, "pending")
 }
 
-func (d *document) mark(picked []int) ([]splice, error) {
-	if d.markdown {
-		return d.tick(picked, true), nil
-	}
-	// The first mark in the file is the model for stories that have none, and
-	// the first done one of each key shows how to say so.
-	var model *field
-	examples := map[string]string{}
-	for i, at := range d.sites {
-		model = cmp.Or(model, at.mark)
-		if d.prd.Stories[i].Done && examples[at.mark.folded] == "" {
-			examples[at.mark.folded] = string(at.mark.value.Value.(hujson.Literal))
-		}
-	}
-	model = cmp.Or(model, &field{"passes", "passes", &hujson.Value{Value: hujson.Bool(false)}})
-
-	var splices []splice
-	seen := map[int]bool{}
+func (d *document) mark(picked []int, done bool) ([]splice, error) {
+	picked = slices.Compact(slices.Sorted(slices.Values(picked)))
 	for _, i := range picked {
 		if i < 0 || i >= len(d.sites) {
 			return nil, fmt.Errorf("cannot mark story %d of %d", i+1, len(d.sites))
 		}
-		if seen[i] || d.prd.Stories[i].Done {
-			continue
-		}
-		seen[i] = true
-		if at := d.sites[i]; at.mark != nil {
-			splices = append(splices, replace(at.mark.value, doneLiteral(at.mark, examples)))
-		} else {
-			splices = append(splices, d.addMember(at.object, model.name, doneLiteral(model, examples))...)
+	}
+	if d.markdown {
+		return d.tick(picked, done), nil
+	}
+	style := sync.OnceValue(d.markStyle)
+	var splices []splice
+	for _, i := range picked {
+		switch mark, isDone := d.doneMark(d.fields(i)); {
+		case isDone == done:
+		case !done:
+			splices = append(splices, replace(mark.value, openLiteral(mark)))
+		case mark != nil:
+			splices = append(splices, replace(mark.value, doneLiteral(mark, style)))
+		default:
+			splices = append(splices, d.addMember(&d.sites[i], style().model.name, doneLiteral(style().model, style))...)
 		}
 	}
 	return splices, nil
 }
 
+// A markStyle is how a file marks its stories.
+type markStyle struct {
+	// model, the first mark in the file, is for stories that have none.
+	model *field
+	// examples are the first done mark of each key.
+	examples map[string]string
+}
+
+func (d *document) markStyle() markStyle {
+	s := markStyle{examples: map[string]string{}}
+	for i := range d.sites {
+		mark, done := d.doneMark(d.fields(i))
+		if s.model = cmp.Or(s.model, mark); done && s.examples[mark.folded] == "" {
+			s.examples[mark.folded] = string(mark.value.Value.(hujson.Literal))
+		}
+	}
+	s.model = cmp.Or(s.model, &field{"passes", "passes", &hujson.Value{Value: hujson.Bool(false)}})
+	return s
+}
+
 // doneLiteral is the JSON that means done in the place of mark's value.
-func doneLiteral(mark *field, examples map[string]string) string {
+func doneLiteral(mark *field, style func() markStyle) string {
 	switch kind := mark.value.Value.Kind(); {
 	case kind == 'f' || kind == 't':
 		return "true"
 	case kind == '0':
 		return "1"
-	case examples[mark.folded] != "":
-		return examples[mark.folded]
+	case style().examples[mark.folded] != "":
+		return style().examples[mark.folded]
 	}
 	old, _ := scalar(mark.value)
 	word := opposites[fold(old)]

@@ -35,12 +35,12 @@ func (d *document) readChecklist() error {
 	}
 	d.tasks = list.Tasks
 	*d.prd = PRD{Project: list.Title, Description: list.Description, Gates: detect.FromMarkdown(text.Decode(d.text)), Checklist: true, Declared: list.Parallel}
+	d.prd.Stories = slices.Grow(d.prd.Stories, len(list.Tasks))
 	for _, t := range list.Tasks {
 		// People renumber a list when they add to it, so a task is known by its text.
 		d.prd.Stories = append(d.prd.Stories, Story{ID: t.ID, Anonymous: true, Title: t.Title, Text: t.Text, Wording: t.Wording, Criteria: t.Criteria,
 			DependsOn: t.DependsOn, Files: t.Files, Priority: t.Stage, Done: t.Done, Aside: t.Aside, Deferred: t.Aside == "deferred"})
-		box := &hujson.Value{StartOffset: t.Start}
-		d.sites = append(d.sites, site{object: box, dependencies: []field{{value: box}}})
+		d.sites = append(d.sites, hujson.Value{StartOffset: t.Start})
 	}
 	d.checkGraph()
 	return d.err
@@ -57,7 +57,7 @@ func (d *document) tick(picked []int, done bool) []splice {
 		}
 	}
 	var splices []splice
-	for _, i := range slices.Compact(slices.Sorted(slices.Values(picked))) {
+	for _, i := range picked {
 		if t := d.tasks[i]; t.Done != done {
 			splices = append(splices, splice{t.Start, t.End, mark})
 		}

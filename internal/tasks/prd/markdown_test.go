@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -14,7 +15,6 @@ import (
 
 func TestTickKeepsEveryOtherByte(t *testing.T) {
 	const list = "# Café\r\n\r\n- [X] a  \r\n- [ ] 2. g\n\t- [%s] 2.1 b\r- [ ] c"
-	second := func(*PRD) []int { return []int{1} }
 	for _, e := range []string{"", "\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"} {
 		encoding := byteOrderMarks[e]
 		if e == "" {
@@ -26,10 +26,10 @@ func TestTickKeepsEveryOtherByte(t *testing.T) {
 			return s
 		}
 		path := tempPRD(t, saved("-"))
-		_, err := Mark(path, "", second)
+		_, err := markStory(path, 1, true)
 		must(t, err)
 		wantFile(t, path, saved("X"))
-		_, err = Unmark(path, "", second)
+		_, err = markStory(path, 1, false)
 		must(t, err)
 		wantFile(t, path, saved(" "))
 	}
@@ -59,7 +59,7 @@ func checkTicks(t *testing.T, content []byte, d *document, most int) {
 		if most--; most < 0 {
 			return
 		}
-		splices, err := d.mark([]int{i})
+		splices, err := d.mark([]int{i}, true)
 		must(t, err)
 		edited, err := d.apply(splices)
 		must(t, err)
@@ -73,7 +73,11 @@ func checkTicks(t *testing.T, content []byte, d *document, most int) {
 			t.Fatalf("ticking %s changed the number of tasks in %q", s.ID, content)
 		}
 		for n, now := range after.prd.Stories {
-			if was := d.prd.Stories[n]; now.ID != was.ID || now.Wording != was.Wording || now.Priority != was.Priority || now.Done != (was.Done || n == i) {
+			was := d.prd.Stories[n]
+			if n == i {
+				was.Done, was.Aside, was.Deferred = true, "", false
+			}
+			if !reflect.DeepEqual(now, was) {
 				t.Fatalf("ticking %s made %+v of %+v", s.ID, now, was)
 			}
 		}

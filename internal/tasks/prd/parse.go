@@ -16,8 +16,9 @@ import (
 // A document is a PRD together with where each story stands in its source.
 type document struct {
 	*source
-	prd   *PRD
-	sites []site // by story
+	prd *PRD
+	// sites are where the stories stand: in JSON, their objects, which are yet to be opened.
+	sites []hujson.Value
 	index map[string]int
 	tasks []checklist.Task // by story, in Markdown
 	// taskMaster says that the stories are that tool's tasks.
@@ -25,14 +26,6 @@ type document struct {
 	// outlined counts the bytes that indent the stories' outlines.
 	outlined int
 	err      error
-}
-
-// A site holds the parts of a story that edits and errors point at.
-type site struct {
-	object, id   *hujson.Value
-	mark         *field
-	dependencies []field
-	priority     float64
 }
 
 // Parse reads a PRD in any dialect and checks its graph. Errors give the line
@@ -48,7 +41,38 @@ func ParseTag(data []byte, tag string) (*PRD, error) {
 	return d.prd, nil
 }
 
+// Branch returns the branchName of a PRD that has parsed before, without reading its stories.
+func Branch(data []byte) (string, error) {
+	d, err := locate(data, "")
+	if err != nil {
+		return "", err
+	}
+	return d.prd.Branch, d.err
+}
+
 func parse(data []byte, tag string) (*document, error) {
+	d, err := locate(data, tag)
+	if err != nil || d.markdown {
+		return d, err
+	}
+	d.taskMaster = d.prd.Tag != "" || d.isTaskMaster()
+	d.prd.Stories = make([]Story, len(d.sites))
+	priorities := make([]float64, len(d.sites))
+	for i := 0; i < len(d.sites) && d.err == nil; i++ {
+		priorities[i] = d.readStory(i)
+	}
+	if d.err == nil && d.taskMaster {
+		d.resolveSubtasks()
+	}
+	if d.err == nil {
+		d.setPriorities(priorities)
+		d.checkGraph()
+	}
+	return d, d.err
+}
+
+// locate is as much of parse as marking needs: of JSON, it finds the stories and does not read them.
+func locate(data []byte, tag string) (*document, error) {
 	src, err := readSource(data)
 	if err != nil {
 		return nil, explainForeign(data, err)
@@ -60,35 +84,25 @@ func parse(data []byte, tag string) (*document, error) {
 		return d, d.readChecklist()
 	}
 	top := fieldsOf(&d.root)
-	list, err := d.storyList(top)
-	if err != nil {
+	if d.sites, err = d.storyList(top); err != nil {
 		tagged, tagErr := d.tagList(top, tag)
 		if tagged == nil {
 			return nil, cmp.Or(tagErr, explainForeign(data, err))
 		}
-		list = tagged
+		d.sites = tagged
 	}
 	if tag != d.prd.Tag && tag != "" {
 		return nil, errNoTags
 	}
-	if len(list) > maxStories {
-		return nil, errTooMany(len(list))
+	if len(d.sites) > maxStories {
+		return nil, errTooMany(len(d.sites))
 	}
-	d.taskMaster = d.prd.Tag != "" || isTaskMaster(list)
 	d.readProject(top)
-	d.prd.Stories, d.sites = make([]Story, len(list)), make([]site, len(list))
-	for i := 0; i < len(list) && d.err == nil; i++ {
-		d.readStory(i, &list[i])
-	}
-	if d.err == nil && d.taskMaster {
-		d.resolveSubtasks()
-	}
-	if d.err == nil {
-		d.setPriorities()
-		d.checkGraph()
-	}
-	return d, d.err
+	return d, nil
 }
+
+// fields are those of story i, parsed anew.
+func (d *document) fields(i int) []field { return fieldsOf(d.open(&d.sites[i])) }
 
 func (d *document) storyList(top []field) ([]hujson.Value, error) {
 	if list := elementsOf(&d.root); len(list) > 0 {
@@ -131,19 +145,14 @@ func (d *document) readProject(top []field) {
 	p.Gates = d.commands(d.all(top, "qualitygates"))
 }
 
-func (d *document) readStory(i int, v *hujson.Value) {
-	s, at, fields := &d.prd.Stories[i], &d.sites[i], fieldsOf(v)
-	at.object = v
+// readStory returns the story's priority as the file gives it.
+func (d *document) readStory(i int) (priority float64) {
+	s, v, fields := &d.prd.Stories[i], &d.sites[i], d.fields(i)
 	if !isObject(*v) {
 		d.fail(v, `story %d is not an object; write it as {"id": "US-001", "title": "..."}`, i+1)
-		return
+		return 0
 	}
-	for _, f := range d.all(fields, idKeys...) {
-		if s.ID = d.identifier(f.name, f.value); s.ID != "" {
-			at.id = f.value
-			break
-		}
-	}
+	s.ID, _ = d.storyID(fields)
 	if s.ID == "" {
 		s.ID, s.Anonymous = strconv.Itoa(i+1), true
 	}
@@ -159,11 +168,14 @@ func (d *document) readStory(i int, v *hujson.Value) {
 	}
 	s.Files = d.texts(d.all(fields, "files"), "path", "file")
 	s.Gates = d.commands(d.all(fields, gateKeys...))
-	at.dependencies = d.all(fields, dependencyKeys...)
-	s.DependsOn = d.dependencies(at.dependencies)
-	d.prd.Declared = d.prd.Declared || len(at.dependencies) > 0
-	at.priority = d.priority(fields)
-	at.mark, s.Done = d.doneMark(fields)
+	dependencies := d.all(fields, dependencyKeys...)
+	s.DependsOn = d.dependencies(dependencies)
+	d.prd.Declared = d.prd.Declared || len(dependencies) > 0
+	priority = d.priority(fields)
+	var mark *field
+	if mark, s.Done = d.doneMark(fields); mark != nil {
+		d.checkMark(mark)
+	}
 	if !s.Done {
 		s.Aside, s.Deferred = aside(fields)
 	}
@@ -172,16 +184,28 @@ func (d *document) readStory(i int, v *hujson.Value) {
 	}
 	if d.outlined > maxOutlineBytes {
 		d.fail(v, "indented for agents, the stories up to here take more than the limit of 32 MB; flatten what is nested in them")
-		return
+		return 0
 	}
-	s.Text, s.Wording = describe(fields, at.mark)
+	s.Text, s.Wording = describe(fields, mark)
 	if d.taskMaster {
-		d.describeTask(s, fields, at.mark)
+		d.describeTask(s, fields, mark)
 	}
 	s.Notes = notesOf(fields)
 	if s.Wording == "" {
 		d.fail(v, `story %d says nothing to do; give it a "title", or remove it`, i+1)
 	}
+	s.compact()
+	return priority
+}
+
+// storyID returns a story's own id and its value, if it has one.
+func (d *document) storyID(fields []field) (string, *hujson.Value) {
+	for _, f := range d.all(fields, idKeys...) {
+		if id := d.identifier(f.name, f.value); id != "" {
+			return id, f.value
+		}
+	}
+	return "", nil
 }
 
 func (d *document) identifier(name string, v *hujson.Value) string {
@@ -211,7 +235,7 @@ func (d *document) commands(fields []field) []string {
 	var commands []string
 	for _, f := range fields {
 		for _, item := range items(f.value) {
-			if named := d.all(fieldsOf(&item), "command", "cmd", "run"); len(named) > 0 {
+			if named := d.all(fieldsOf(d.open(&item)), "command", "cmd", "run"); len(named) > 0 {
 				item = *named[0].value
 			}
 			if kind := item.Value.Kind(); kind != '"' && kind != 'n' {
@@ -233,8 +257,13 @@ func (d *document) doneMark(fields []field) (mark *field, done bool) {
 	}
 	// A null says nothing, so another spelling may speak.
 	mark = &marks[max(0, slices.IndexFunc(marks, func(f field) bool { return f.value.Value.Kind() != 'n' }))]
+	word, _ := scalar(mark.value)
+	return mark, doneWords[fold(word)]
+}
+
+func (d *document) checkMark(mark *field) {
 	word, ok := scalar(mark.value)
-	done, known := doneWords[fold(word)]
+	_, known := doneWords[fold(word)]
 	if _, setAside := asideWords[fold(word)]; setAside || d.taskMaster && mark.folded == "status" {
 		known = true // to Task Master, any other status is open
 	}
@@ -246,5 +275,4 @@ func (d *document) doneMark(fields []field) (mark *field, done bool) {
 		}
 		d.refuse(mark.name, mark.value, want)
 	}
-	return mark, done
 }

@@ -148,7 +148,7 @@ func FuzzEdit(f *testing.F) {
 			return
 		}
 		for i, s := range d.prd.Stories {
-			marking, err := d.mark([]int{i})
+			marking, err := d.mark([]int{i}, true)
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -2,6 +2,8 @@
 // and edits them without disturbing a byte it does not mean to change.
 package prd
 
+import "strings"
+
 // A PRD is a list of stories, whichever dialect its file uses.
 type PRD struct {
 	Project, Description, Branch string
@@ -43,3 +45,21 @@ type Story struct {
 
 // Open reports whether the story is still to be done.
 func (s Story) Open() bool { return !s.Done && s.Aside == "" }
+
+// compact lets the parts of Text share its memory, since a run keeps every story to its end.
+func (s *Story) compact() {
+	s.Text = strings.Clone(s.Text)
+	share := func(part *string, from int) (end int) {
+		i := strings.Index(s.Text[from:], *part)
+		if i < 0 {
+			return len(s.Text)
+		}
+		end = from + i + len(*part)
+		*part = s.Text[from+i : end]
+		return end
+	}
+	share(&s.Title, 0)
+	for i, from := 0, 0; i < len(s.Criteria); i++ {
+		from = share(&s.Criteria[i], from)
+	}
+}

@@ -29,23 +29,23 @@ func (d *document) priority(fields []field) float64 {
 
 // setPriorities keeps the file's numbers when they are small integers. Otherwise,
 // as when 2.5 slips a story in between two others, it numbers them in order.
-func (d *document) setPriorities() {
+func (d *document) setPriorities(given []float64) {
 	var order []float64
 	plain := true
-	for _, at := range d.sites {
-		if p := at.priority; !math.IsInf(p, 1) {
+	for _, p := range given {
+		if !math.IsInf(p, 1) {
 			order, plain = append(order, p), plain && p == math.Trunc(p) && math.Abs(p) < noPriority
 		}
 	}
 	slices.Sort(order)
-	for i, at := range d.sites {
+	for i, p := range given {
 		switch s := &d.prd.Stories[i]; {
-		case math.IsInf(at.priority, 1):
+		case math.IsInf(p, 1):
 			s.Priority = noPriority
 		case plain:
-			s.Priority = int(at.priority)
+			s.Priority = int(p)
 		default:
-			s.Priority, _ = slices.BinarySearch(order, at.priority)
+			s.Priority, _ = slices.BinarySearch(order, p)
 		}
 	}
 }

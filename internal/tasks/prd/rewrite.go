@@ -1,7 +1,6 @@
 package prd
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -16,41 +15,48 @@ import (
 
 const rewriteTries = 20
 
-var errSavedMeanwhile = errors.New("saved by another program meanwhile")
+// ErrSavedMeanwhile says that a file was not written, since it no longer holds what was edited.
+var ErrSavedMeanwhile = errors.New("saved by another program meanwhile")
 
-// rewrite applies edit to the PRD at path and returns the bytes now in the
-// file. Editors take no locks, so it starts over when one has saved meanwhile.
-func rewrite(path, tag string, edit func(*document) ([]splice, error)) ([]byte, error) {
+// rewrite applies edit to the PRD at path. Editors take no locks, so it starts over when one has saved meanwhile.
+func rewrite(path, tag string, edit func(*document) ([]splice, error)) error {
 	for range rewriteTries {
 		old, err := Load(path)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		d, err := parse(old, tag)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		splices, err := edit(d)
-		if err != nil {
-			return nil, err
+		if err != nil || len(splices) == 0 {
+			return err
 		}
-		if len(splices) == 0 {
-			return old, nil
-		}
-		edited, err := d.apply(splices)
-		if err == nil {
-			_, err = parse(edited, tag)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("not written, since the result would be invalid: %w", err)
-		}
-		if err = replaceFile(path, old, edited); err == nil {
-			return edited, nil
-		} else if !errors.Is(err, errSavedMeanwhile) {
-			return nil, fmt.Errorf("cannot write %s: %w", text.Name(path), err)
+		_, err = d.write(path, old, splices, func(edited []byte) error {
+			_, err := parse(edited, tag)
+			return err
+		})
+		if !errors.Is(err, ErrSavedMeanwhile) {
+			return err
 		}
 	}
-	return nil, fmt.Errorf("%s keeps changing; stop the program that is writing it, and try again", text.Name(path))
+	return fmt.Errorf("%s keeps changing; stop the program that is writing it, and try again", text.Name(path))
+}
+
+// write applies splices to the file at path, which holds old, if check accepts the result.
+func (s *source) write(path string, old []byte, splices []splice, check func([]byte) error) ([]byte, error) {
+	edited, err := s.apply(splices)
+	if err == nil {
+		err = check(edited)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("not written, since the result would be invalid: %w", err)
+	}
+	if err := replaceFile(path, old, edited); err != nil {
+		return nil, fmt.Errorf("cannot write %s: %w", text.Name(path), err)
+	}
+	return edited, nil
 }
 
 // replaceFile atomically and durably puts edited in the place of old.
@@ -76,8 +82,8 @@ func replaceFile(path string, old, edited []byte) error {
 	if err := next.Sync(); err != nil {
 		return err
 	}
-	if !holds(path, old) {
-		return errSavedMeanwhile
+	if !Holds(path, old) {
+		return ErrSavedMeanwhile
 	}
 	crashpoint.At(crashpoint.File)
 	defer crashpoint.At(crashpoint.File)
@@ -94,13 +100,13 @@ func swapIn(next *renameio.PendingFile, path string, old []byte) error {
 		// Not every file system can exchange.
 		return next.CloseAtomicallyReplace()
 	}
-	if holds(next.Name(), old) {
+	if Holds(next.Name(), old) {
 		return nil
 	}
 	if err := exchange(next.Name(), path); err != nil {
 		return err
 	}
-	return errSavedMeanwhile
+	return ErrSavedMeanwhile
 }
 
 // Sweep removes the copies that a killed rewrite left beside the PRD at path.
@@ -117,9 +123,4 @@ func Sweep(path string) {
 			_ = os.Remove(filepath.Join(filepath.Dir(path), entry.Name())) // it does no harm there
 		}
 	}
-}
-
-func holds(path string, content []byte) bool {
-	now, err := Load(path)
-	return err == nil && bytes.Equal(now, content)
 }

@@ -52,7 +52,7 @@ var markLine = regexp.MustCompile(`("(?:passes|passed|complete|status)": *)(?:tr
 
 func checkMarking(t *testing.T, d *document, i int) {
 	t.Helper()
-	splices, err := d.mark([]int{i})
+	splices, err := d.mark([]int{i}, true)
 	must(t, err)
 	if d.prd.Stories[i].Done {
 		if len(splices) > 0 {

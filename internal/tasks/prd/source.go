@@ -20,7 +20,8 @@ import (
 type source struct {
 	encoding encoding.Encoding
 	text     []byte
-	root     hujson.Value
+	// root has the objects in its lists, such as the stories, without their members; see open.
+	root hujson.Value
 	// markdown says that text is a checklist, which has no root.
 	markdown bool
 }
@@ -41,32 +42,23 @@ func readSource(data []byte) (*source, error) {
 			s.encoding = e
 		}
 	}
-	// Both directions replace what they cannot convert; the comparison finds that.
-	s.text, _ = s.encoding.NewDecoder().Bytes(data)
+	intact := true
+	if s.text = data; s.encoding != unicode.UTF8 || !utf8.Valid(data) {
+		// Both directions replace what they cannot convert; the comparison finds that.
+		s.text, _ = s.encoding.NewDecoder().Bytes(data)
+		back, _ := s.encoding.NewEncoder().Bytes(s.text)
+		intact = bytes.Equal(back, data)
+	}
 	if len(bytes.TrimSpace(s.text)) == 0 {
 		return nil, errors.New("the file is empty; write its stories, or draft them with `ralph-fanout prd new`")
 	}
-	if back, _ := s.encoding.NewEncoder().Bytes(s.text); !bytes.Equal(back, data) || bytes.IndexByte(s.text, 0) >= 0 {
+	if !intact || bytes.IndexByte(s.text, 0) >= 0 {
 		return nil, fmt.Errorf("%s: not UTF-8 text; save the file as UTF-8", s.position(max(0, bytes.IndexAny(s.text, "\x00\uFFFD"))))
 	}
 	if s.markdown = isChecklist(s.text); s.markdown {
 		return s, nil
 	}
-	// hujson ends a line comment only at a line feed. The copy keeps every offset.
-	input := append(bytes.Clone(s.text), '\n')
-	for i, c := range s.text {
-		if c == '\r' && (input[i+1] != '\n' || i+1 == len(s.text)) {
-			input[i] = '\n'
-		}
-	}
-	err := s.checkLimits(input)
-	if err != nil {
-		return nil, err
-	}
-	if s.root, err = hujson.Parse(input); err != nil {
-		return nil, s.syntaxError(input, err)
-	}
-	return s, nil
+	return s, s.readTree()
 }
 
 // position counts columns in characters, as editors do.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tailscale/hujson"
+	"golang.org/x/text/encoding/unicode"
 )
 
 const blanks = " \t\r\n"
@@ -23,18 +24,25 @@ func replace(v *hujson.Value, literal string) splice {
 // apply returns the file's bytes after splices, which must not overlap.
 func (s *source) apply(splices []splice) ([]byte, error) {
 	slices.SortStableFunc(splices, func(a, b splice) int { return a.start - b.start })
-	var out []byte
+	size := len(s.text)
+	for _, sp := range splices {
+		size += len(sp.text) - (sp.end - sp.start)
+	}
+	out := make([]byte, 0, size)
 	at := 0
 	for _, sp := range splices {
 		out = append(append(out, s.text[at:sp.start]...), sp.text...)
 		at = sp.end
 	}
-	return s.encoding.NewEncoder().Bytes(append(out, s.text[at:]...))
+	if out = append(out, s.text[at:]...); s.encoding == unicode.UTF8 {
+		return out, nil
+	}
+	return s.encoding.NewEncoder().Bytes(out)
 }
 
 // addMember appends a member to an object that has one, laid out like the last.
 func (s *source) addMember(v *hujson.Value, name, literal string) []splice {
-	object := v.Value.(*hujson.Object)
+	object := s.open(v).Value.(*hujson.Object)
 	last := object.Members[len(object.Members)-1]
 	colon := string(s.text[last.Name.EndOffset:last.Value.StartOffset])
 	if strings.Trim(colon, " \t") != ":" {

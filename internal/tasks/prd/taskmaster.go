@@ -69,10 +69,13 @@ func (d *document) tagList(top []field, tag string) ([]hujson.Value, error) {
 }
 
 // isTaskMaster tells Task Master's tasks, in a file without tags, by a field that only it writes.
-func isTaskMaster(list []hujson.Value) bool {
-	return slices.ContainsFunc(list, func(task hujson.Value) bool {
-		return slices.ContainsFunc(fieldsOf(&task), func(f field) bool { return f.name == "testStrategy" })
-	})
+func (d *document) isTaskMaster() bool {
+	for i := range d.sites {
+		if slices.ContainsFunc(d.fields(i), func(f field) bool { return f.name == "testStrategy" }) {
+			return true
+		}
+	}
+	return false
 }
 
 // describeTask gives a task its text, and its subtasks as criteria.

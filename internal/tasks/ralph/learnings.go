@@ -1,8 +1,6 @@
 package ralph
 
 import (
-	"errors"
-	"io/fs"
 	"regexp"
 	"strings"
 
@@ -26,45 +24,39 @@ type Learning struct {
 	Entry string
 }
 
-// Learnings returns what earlier iterations wrote down in the progress log at
-// path: the bullets under "Codebase Patterns", and the learnings of its
-// entries, oldest first. Each is one line. An absent log holds none.
-func Learnings(path string) (patterns []string, recent []Learning, err error) {
-	content, err := readLog(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil, nil
-	} else if err != nil {
-		return nil, nil, err
-	}
-	var r logReader
-	for line := range strings.SplitSeq(content, "\n") {
-		r.read(line)
-	}
-	r.endItem()
-	for i, line := range r.recent {
-		recent = append(recent, Learning{line, r.entries[i]})
-	}
-	return r.patterns, recent, nil
-}
+// A section is what the bullets at some place in a log are.
+type section int
+
+const (
+	ofNothing section = iota
+	ofPatterns
+	ofLearnings
+)
 
 // A logReader goes by lines, not by Markdown's rules: logs are only roughly
 // Markdown, where the "---" after an entry turns its last line into a heading.
 type logReader struct {
-	patterns, recent []string
-	fenced           bool
-	// entry is the title of the entry being read, and entries has that of each of recent.
-	entry   string
-	entries []string
+	patterns []string
+	recent   []Learning
+	fenced   bool
+	// entry is the title of the entry being read.
+	entry string
 
-	// list receives the bullets of the open section, if there is one. A heading
-	// of the given level opened it, or else a label.
-	list  *[]string
+	// list is the open section. A heading of the given level opened it, or else a label.
+	list  section
 	level int
 	// Bullets belong to the section from minIndent on.
 	minIndent int
 
 	item       []string
 	itemIndent int
+}
+
+func (r *logReader) readAll(content string) {
+	for line := range strings.SplitSeq(content, "\n") {
+		r.read(line)
+	}
+	r.endItem()
 }
 
 func (r *logReader) read(line string) {
@@ -74,7 +66,7 @@ func (r *logReader) read(line string) {
 	switch {
 	case indent == 0 && strings.HasPrefix(body, "---"):
 		r.fenced = false
-		r.open(nil, 0, 0)
+		r.open(ofNothing, 0, 0)
 		r.entry = ""
 	case strings.HasPrefix(body, "```") && strings.Count(body, "```") == 1:
 		r.fenced = !r.fenced
@@ -96,11 +88,11 @@ func (r *logReader) heading(level int, title string) {
 	r.endItem()
 	switch {
 	case patternsName.MatchString(title):
-		r.open(&r.patterns, level, 0)
+		r.open(ofPatterns, level, 0)
 	case r.label(title, level, 0):
 	// Sub-headings group patterns, but one with a number is a date or a story.
 	case r.level == 0 || level <= r.level || strings.ContainsAny(title, "0123456789"):
-		r.open(nil, 0, 0)
+		r.open(ofNothing, 0, 0)
 		if level <= 2 || strings.ContainsAny(title, "0123456789") {
 			r.entry = text.Line(title)
 		}
@@ -114,14 +106,14 @@ func (r *logReader) content(body string, indent int, bullet bool) {
 			body = "- " + body
 		}
 		r.item = append(r.item, body)
-	case r.list != nil && bullet && indent >= r.minIndent:
+	case r.list != ofNothing && bullet && indent >= r.minIndent:
 		r.endItem()
 		r.item, r.itemIndent = []string{body}, indent
 	case bullet && r.label(body, 0, indent+1), !bullet && r.label(body, 0, indent):
-	case r.list == &r.patterns || r.level > 0 && !strings.HasSuffix(strings.TrimRight(body, "*_"), ":"):
+	case r.list == ofPatterns || r.level > 0 && !strings.HasSuffix(strings.TrimRight(body, "*_"), ":"):
 		r.endItem()
 	default:
-		r.open(nil, 0, 0)
+		r.open(ofNothing, 0, 0)
 	}
 }
 
@@ -131,7 +123,7 @@ func (r *logReader) label(s string, level, minIndent int) bool {
 	if m == nil {
 		return false
 	}
-	r.open(&r.recent, level, minIndent)
+	r.open(ofLearnings, level, minIndent)
 	if m[1] != "" {
 		r.item, r.itemIndent = []string{m[1]}, minIndent
 		// Bullets after a one-line learning are the entry's own, unless indented.
@@ -140,7 +132,7 @@ func (r *logReader) label(s string, level, minIndent int) bool {
 	return true
 }
 
-func (r *logReader) open(list *[]string, level, minIndent int) {
+func (r *logReader) open(list section, level, minIndent int) {
 	r.endItem()
 	r.list, r.level, r.minIndent = list, level, minIndent
 }
@@ -149,10 +141,12 @@ func (r *logReader) endItem() {
 	if r.item == nil {
 		return
 	}
-	if line := text.Line(strings.Join(r.item, " ")); !nothingLearned.MatchString(line) {
-		if *r.list = append(*r.list, line); r.list == &r.recent {
-			r.entries = append(r.entries, r.entry)
-		}
+	switch line := text.Line(strings.Join(r.item, " ")); {
+	case nothingLearned.MatchString(line):
+	case r.list == ofPatterns:
+		r.patterns = append(r.patterns, line)
+	default:
+		r.recent = append(r.recent, Learning{line, r.entry})
 	}
 	r.item = nil
 }

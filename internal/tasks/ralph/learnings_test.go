@@ -20,7 +20,7 @@ func joined(learnings []Learning) string {
 func TestLearningsNameTheirEntries(t *testing.T) {
 	path := filepath.Join(t.TempDir(), ProgressName)
 	put(t, path, "## Monday - Basket\n### Files\n- x\n### Learnings\n- a\n### US-2\nLEARNED: b\n---\nLEARNED: c\n")
-	_, recent, err := Learnings(path)
+	_, recent, err := new(Log).Learnings(path)
 	if want := []Learning{{"a", "Monday - Basket"}, {"b", "US-2"}, {"c", ""}}; err != nil || !slices.Equal(recent, want) {
 		t.Errorf("got %q, %v", recent, err)
 	}
@@ -46,12 +46,12 @@ func TestLearnings(t *testing.T) {
 	} {
 		path := filepath.Join(t.TempDir(), ProgressName)
 		put(t, path, c.log)
-		patterns, recent, err := Learnings(path)
+		patterns, recent, err := new(Log).Learnings(path)
 		if err != nil || strings.Join(patterns, "|") != c.patterns || joined(recent) != c.recent {
 			t.Errorf("%s: got %q, %q, %v", name, patterns, recent, err)
 		}
 	}
-	if patterns, recent, err := Learnings(filepath.Join(t.TempDir(), "absent")); patterns != nil || recent != nil || err != nil {
+	if patterns, recent, err := new(Log).Learnings(filepath.Join(t.TempDir(), "absent")); patterns != nil || recent != nil || err != nil {
 		t.Errorf("absent log: got %q, %q, %v", patterns, recent, err)
 	}
 }
@@ -63,7 +63,7 @@ func TestLearningsOfRealLogs(t *testing.T) {
 	}
 	for _, path := range paths {
 		content, _ := os.ReadFile(path)
-		patterns, recent, err := Learnings(path)
+		patterns, recent, err := new(Log).Learnings(path)
 		if err != nil || (len(patterns) > 0) != strings.Contains(string(content), "## Codebase Patterns") ||
 			len(recent) < strings.Count(string(content), "Learnings") ||
 			slices.ContainsFunc(recent, func(l Learning) bool { return strings.HasPrefix(l.Text, "Files changed") }) {

@@ -16,6 +16,8 @@ import (
 // ProgressName is the name of the progress log.
 const ProgressName = "progress.txt"
 
+const entryEnd = "\n---\n"
+
 // An Entry is one unit's section of the progress log.
 type Entry struct {
 	Time time.Time
@@ -49,7 +51,7 @@ func (e Entry) String() string {
 	for _, learning := range e.Learnings {
 		lines = append(lines, "  - "+text.Line(learning))
 	}
-	return strings.Join(lines, "\n") + "\n---\n"
+	return strings.Join(lines, "\n") + entryEnd
 }
 
 func header(started time.Time) string {

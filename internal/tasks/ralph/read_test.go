@@ -19,7 +19,7 @@ func TestAHugeLogGivesItsPatternsAndLatestLearnings(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	patterns, recent, err := Learnings(path)
+	patterns, recent, err := new(Log).Learnings(path)
 	if err != nil || !slices.Equal(patterns, []string{"first"}) || joined(recent) != "last" {
 		t.Errorf("got %q, %q, %v", patterns, recent, err)
 	}

@@ -28,7 +28,7 @@ func Command(template string, v Values) (string, error) {
 	}
 	var vars variables
 	texts := make([]string, len(holes))
-	for i, s := range locate(template, holes) {
+	for i, s := range sitesOf(template, holes) {
 		h := holes[i]
 		if s.quoting == comment {
 			texts[i] = template[h.start:h.end]

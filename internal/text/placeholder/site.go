@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -35,6 +36,27 @@ type site struct {
 	ends []string
 	// stripsTabs is set in the body of <<-EOF.
 	stripsTabs bool
+}
+
+// located remembers the sites of the latest templates, since each is filled in for every unit.
+var located = struct {
+	sync.Mutex
+	sites map[string][]site
+}{sites: map[string][]site{}}
+
+const maxLocated = 256
+
+// sitesOf is locate, from memory if it can be. The result is shared.
+func sitesOf(template string, holes []hole) []site {
+	located.Lock()
+	defer located.Unlock()
+	if located.sites[template] == nil {
+		if len(located.sites) == maxLocated {
+			clear(located.sites)
+		}
+		located.sites[template] = locate(template, holes)
+	}
+	return located.sites[template]
 }
 
 // locate returns the site of each hole. It parses the command with a marker in
