@@ -13,3 +13,11 @@ func TestGCPercent(t *testing.T) {
 		}
 	}
 }
+
+func TestMemoryLimit(t *testing.T) {
+	for live, want := range map[uint64]int64{0: 64 * text.MB, 40 * text.MB: 64 * text.MB, 400 * text.MB: 510 * text.MB} {
+		if got := memoryLimit(live); got != want {
+			t.Errorf("%d bytes live: got %d, want %d", live, got, want)
+		}
+	}
+}
