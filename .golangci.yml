@@ -133,6 +133,7 @@ linters:
             - strings$
             - time$
             - github.com/bmatcuk/doublestar/v4$
+            - github.com/ralph-fanout/ralph-fanout/internal/gate/bisect$
             - github.com/ralph-fanout/ralph-fanout/internal/gate/finding$
             - github.com/ralph-fanout/ralph-fanout/internal/state$
             - github.com/ralph-fanout/ralph-fanout/internal/text$

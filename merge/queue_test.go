@@ -94,7 +94,7 @@ func TestABatchLandsInOneRunAndIsFoundByItsTrailers(t *testing.T) {
 		t.Errorf("%d verifications, or the checkout changed", f.runs)
 	}
 	if got, err := f.Landed(t.Context(), f.base, f.tip()); err != nil || len(got) != 2 || !slices.Equal(got, f.told) {
-		t.Errorf("Landed() = %q, %v, want %q", got, err, f.told)
+		t.Errorf("Landed() = %+v, %v, want %+v", got, err, f.told)
 	}
 	if got := f.repo.Git("log", "-1", "--format=%(trailers:keyonly,separator=%x20)", "feature"); got != "Signed-off-by Ralph-Unit Ralph-Run" {
 		t.Errorf("the trailers are %q", got)

@@ -42,6 +42,7 @@ func WithEffects(r *state.Run, e state.Event) state.Event {
 			fx.ForgetLanding, fx.FalseMark = true, u.Kind == state.Story
 		case state.CauseUncommented:
 			fx.Tally = ""
+		default:
 		}
 	}
 	if h := e.Hint; h != nil {

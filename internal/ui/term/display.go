@@ -146,10 +146,12 @@ func (d *Display) describe(r *state.Run, c state.Change) string {
 	if c.Reason != "" {
 		line += ": " + text.Line(c.Reason)
 	}
-	if c.State == state.Failed {
+	switch c.State {
+	case state.Failed:
 		line += d.block(r, c.Unit)
-	} else if c.State == state.Asking {
+	case state.Asking:
 		line += "\n" + d.style.paint(magenta, "  └ ") + d.style.paint(faint, view.AnswerCommand(r, c.Unit))
+	default:
 	}
 	return line
 }
