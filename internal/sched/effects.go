@@ -37,12 +37,11 @@ func WithEffects(r *state.Run, e state.Event) state.Event {
 		fx.Escalated = (u.Escalated || m.Failure != nil) && (!m.Fresh || !m.Renew)
 		fx.FalseMark = dropped && m.Redo || u.FalseMark && m.To != state.Landed
 		fx.CommentApplied = u.Commenting && m.To == state.Landed && m.Cause != state.CauseUncommented
-		switch m.Cause {
-		case state.CauseReverted:
+		if m.Cause == state.CauseReverted {
 			fx.ForgetLanding, fx.FalseMark = true, u.Kind == state.Story
-		case state.CauseUncommented:
+		}
+		if m.Cause == state.CauseUncommented {
 			fx.Tally = ""
-		default:
 		}
 	}
 	if h := e.Hint; h != nil {

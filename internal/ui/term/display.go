@@ -146,12 +146,11 @@ func (d *Display) describe(r *state.Run, c state.Change) string {
 	if c.Reason != "" {
 		line += ": " + text.Line(c.Reason)
 	}
-	switch c.State {
-	case state.Failed:
-		line += d.block(r, c.Unit)
-	case state.Asking:
-		line += "\n" + d.style.paint(magenta, "  └ ") + d.style.paint(faint, view.AnswerCommand(r, c.Unit))
-	default:
+	if c.State == state.Failed {
+		return line + d.block(r, c.Unit)
+	}
+	if c.State == state.Asking {
+		return line + "\n" + d.style.paint(magenta, "  └ ") + d.style.paint(faint, view.AnswerCommand(r, c.Unit))
 	}
 	return line
 }
