@@ -24,7 +24,7 @@ linters:
           deny:
             - pkg: github.com/ralph-fanout/ralph-fanout/cmd
               desc: cmd only wires packages together; move what is shared into one of them
-        # The layers of docs/architecture.md, from the top. A package that none names is at the bottom.
+        # The layers of docs/contributing/architecture.md, from the top. A package that none names is at the bottom.
         # Each rule keeps a layer from all but itself and those above it.
         commands:
           files:

@@ -3,7 +3,7 @@
 // moves a branch.
 //
 // Attempts start the running program again as a helper process, so importing this
-// package adds init functions that take over in such a process. See docs/library.md.
+// package adds init functions that take over in such a process. See docs/reference/library.md.
 package worker
 
 import (

@@ -46,8 +46,8 @@ func blocksOf(page string) []string {
 // TestDocsCommands runs testdata/docs. There, `block PAGE TEXT` copies to $WORK/block
 // the page's first shell block that holds TEXT.
 func TestDocsCommands(t *testing.T) {
-	pages := readAll(t, "README.md", "docs/*.md")
-	delete(pages, "docs/fleet.md") // needs a server, so TestFleet runs it
+	pages := readAll(t, "README.md", "docs/*.md", "docs/*/*.md")
+	delete(pages, "docs/reference/fleet.md") // needs a server, so TestFleet runs it
 	find := func(page, text string) string {
 		blocks := blocksOf(pages[page])
 		if i := slices.IndexFunc(blocks, func(block string) bool { return strings.Contains(block, text) }); i >= 0 {
@@ -82,7 +82,7 @@ func TestDocsCommands(t *testing.T) {
 
 func TestDocsNameWhatExists(t *testing.T) {
 	makefile := readAll(t, "Makefile")["Makefile"]
-	for name, page := range readAll(t, "README.md", "docs/*.md") {
+	for name, page := range readAll(t, "README.md", "docs/*.md", "docs/*/*.md") {
 		for _, match := range makeLine.FindAllStringSubmatch(page, -1) {
 			if !strings.Contains(makefile, "\n"+match[1]+":") {
 				t.Errorf("%s names `make %s`, which the Makefile lacks", name, match[1])

@@ -80,9 +80,9 @@ func fleetGoWorkload(t *testing.T, l *fleetLab) {
 	}
 }
 
-// fleetGuide types the three commands of docs/fleet.md, with loopback for its network.
+// fleetGuide types the three commands of docs/reference/fleet.md, with loopback for its network.
 func fleetGuide(t *testing.T, l *fleetLab) {
-	blocks := blocksOf(readAll(t, "docs/fleet.md")["docs/fleet.md"])
+	blocks := blocksOf(readAll(t, "docs/reference/fleet.md")["docs/reference/fleet.md"])
 	if len(blocks) != 3 {
 		t.Fatalf("the guide has %d blocks of commands, and this test runs 3", len(blocks))
 	}

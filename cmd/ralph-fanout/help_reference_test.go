@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	referencePath = "docs/reference.md"
+	referencePath = "docs/reference/commands.md"
 	tablesBegin   = "<!-- Generated from the help by `" + updateCommand + "`. -->\n"
 	tablesEnd     = "<!-- End of the generated part. -->\n"
 )

@@ -120,7 +120,7 @@ func TestHelpFilesUseTheRealCommandLine(t *testing.T) {
 			flags = append(flags, spellings(f)...)
 		}
 	}
-	for _, path := range []string{"skills/ralph-fanout/SKILL.md", "examples/ci/migrate.yml", "examples/ci/check.yml", "docs/reference.md"} {
+	for _, path := range []string{"skills/ralph-fanout/SKILL.md", "examples/ci/migrate.yml", "examples/ci/check.yml", "docs/reference/commands.md"} {
 		content := projectFile(t, path)
 		for _, named := range regexp.MustCompile("`(?:(?:ralph-fanout|pr|report|status) [a-z ]*)?(--[a-z][a-z-]*)").FindAllStringSubmatch(content, -1) {
 			if !slices.Contains(flags, named[1]) {
@@ -128,7 +128,7 @@ func TestHelpFilesUseTheRealCommandLine(t *testing.T) {
 			}
 		}
 		calls := regexp.MustCompile(`(?m)^ *(?:run: )?(ralph-fanout .*)$`).FindAllStringSubmatch(content, -1)
-		if len(calls) == 0 && path != "docs/reference.md" {
+		if len(calls) == 0 && path != "docs/reference/commands.md" {
 			t.Errorf("no command was found in %s", path)
 		}
 		for _, call := range calls {

@@ -23,7 +23,7 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
 )
 
-var update = flag.Bool("update", false, "add what is new to testdata/golden, and regenerate the tables of docs/reference.md")
+var update = flag.Bool("update", false, "add what is new to testdata/golden, and regenerate the tables of docs/reference/commands.md")
 
 const updateCommand = "go test ./cmd/ralph-fanout -run Golden -update"
 

@@ -5,7 +5,7 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/worker"
 )
 
-// What is charged for usage that went unreported. docs/agents.md states these figures.
+// What is charged for usage that went unreported. docs/reference/cost.md states these figures.
 const (
 	// A model call that was cut short counts as this part of what came before it, and at least leastCallUSD.
 	lastCallPart = 0.25

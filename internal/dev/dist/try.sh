@@ -46,7 +46,7 @@ CGO_ENABLED=0 go run -trimpath ./internal/dev/dist -version v0.0.0-test -targets
 	cd "$tmp/dist"
 	if command -v sha256sum >/dev/null; then sha256sum -c SHA256SUMS; else shasum -a 256 -c SHA256SUMS; fi
 	tar -xzf ./*.tar.gz --strip-components 1
-	for file in README.md docs/reference.md skills/ralph-fanout/SKILL.md; do
+	for file in README.md docs/reference/commands.md skills/ralph-fanout/SKILL.md; do
 		[ -s "$file" ] || fail "the archive lacks $file"
 	done
 	# The binary's own record of its modules is the independent list.
