@@ -172,7 +172,7 @@ func (r *Run) end(u *Unit, result Result, refund bool) {
 	a.Spans = each(result.Spans, func(s span) worker.Span { return worker.Span(s) })
 	a.Unsaved, a.AgentDone, a.Machine = result.Unsaved, result.AgentDone, result.Machine
 	u.Charged += a.Dollars()
-	a.Action = result.Action
+	a.Action, a.Commit = result.Action, result.Commit
 	u.keepAccount(result)
 	if result.Question != "" {
 		u.Question = result.Question
@@ -233,7 +233,7 @@ func (r *Run) move(u *Unit, m Move, fx *Effects) {
 		}
 		u.Attempts = u.Spent
 		if a := u.Last(); a != nil {
-			a.Outcome, a.Reason = worker.Failed, m.Failure.Reason
+			a.Outcome, a.Reason, a.Output = worker.Failed, m.Failure.Reason, m.Failure.Output
 		}
 	}
 	if m.Inherit != nil {

@@ -137,6 +137,8 @@ type Attempt struct {
 	Spans []worker.Span
 	// Machine is the worker of a fleet that ran it.
 	Machine string
+	// Commit is the work that it saved, if any, and Output that of its failure.
+	Commit, Output string
 	// Action is the last thing that it did.
 	Action string
 	// Unsaved says that its edits are still in its worktree, and AgentDone that they are finished.

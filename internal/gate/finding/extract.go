@@ -1,6 +1,7 @@
 package finding
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -95,6 +96,19 @@ func ends(output string) string {
 		}
 	}
 	return strings.Join(append(parts, text.Tail(output, tail, tail)), "\n")
+}
+
+// Lead is the error that Kind names, in the tool's own words and with nothing before it: in one line, or in at most so many.
+func Lead(output string, lines int) string {
+	findings, _ := scan(output)
+	if len(findings) == 0 {
+		return text.Head(telling(output), widest)
+	}
+	if findings = commonestFirst(findings); lines == 1 {
+		return cmp.Or(findings[0].Message, findings[0].lines[0])
+	}
+	all := strings.Split(render(findings), "\n")
+	return strings.TrimRight(strings.Join(all[:min(lines, len(all))], "\n"), "\n")
 }
 
 // Brief cuts an extract to so many lines and about limit bytes, beginning with the error that Kind names.

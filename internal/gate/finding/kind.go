@@ -20,6 +20,9 @@ type Failure struct {
 
 var ending = regexp.MustCompile("` (exited \\d+|timed out)")
 
+// TimedOut is the Kind of a gate that ran out of time.
+const TimedOut = "timed out"
+
 // Kind describes a failure in one line, without paths, numbers, names and timings.
 // Failures of one gate have the same cause if they have the same Kind.
 func Kind(f Failure) string {
@@ -36,7 +39,7 @@ func Kind(f Failure) string {
 	if m := ending.FindAllStringSubmatch(f.Reason, -1); m != nil {
 		how = m[len(m)-1][1]
 	}
-	if said := complaint(f); said != "" && how != "timed out" {
+	if said := complaint(f); said != "" && how != TimedOut {
 		return said
 	}
 	return how

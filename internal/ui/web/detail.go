@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"strings"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
@@ -20,23 +19,34 @@ type detail struct {
 	Commit  string   `json:"commit"`
 	Summary string   `json:"summary"`
 	Notes   []string `json:"notes,omitempty"`
-	// Failure is the output of the latest failure, which may be the merger's and so in no attempt's log.
-	Failure  string    `json:"failure"`
-	Attempts []attempt `json:"attempts"`
-	Diff     string    `json:"diff"`
-	Steps    []step    `json:"steps"`
+	// work is the unit's latest.
+	work
+	// DiffAttempt is the index of the attempt that saved Commit, or -1.
+	DiffAttempt int       `json:"diffAttempt"`
+	Attempts    []attempt `json:"attempts"`
+	Steps       []step    `json:"steps"`
 
 	logsCommand, diffCommand string
 }
 
+// work is a change, and how it failed.
+type work struct {
+	Diff string `json:"diff"`
+	// Failure is the output, which may be the merger's and so in no attempt's log. Error is the part to read first.
+	Failure string `json:"failure"`
+	Error   string `json:"error,omitempty"`
+}
+
+// An attempt that is the latest leaves its Diff and Failure to the unit.
 type attempt struct {
 	Number int    `json:"number"`
 	Rung   string `json:"rung"`
 	Reason string `json:"reason"`
 	Prompt string `json:"prompt"`
 	Log    string `json:"log"`
+	work
 
-	key string
+	key, commit, output string
 }
 
 // limits are the most bytes of each text, and how many of the latest attempts have theirs.
@@ -49,7 +59,7 @@ var (
 
 // newDetail copies what it needs of the run, so that load can do without it.
 func newDetail(r *state.Run, u *state.Unit) *detail {
-	d := &detail{Commit: u.Commit, Summary: text.Clean(u.Summary), Attempts: []attempt{}, Steps: []step{},
+	d := &detail{Commit: u.Commit, Summary: text.Clean(u.Summary), DiffAttempt: -1, Attempts: []attempt{}, Steps: []step{},
 		logsCommand: view.Command(r, "logs", u.ID), diffCommand: view.Command(r, "diff", u.ID)}
 	for _, note := range u.Notes {
 		d.Notes = append(d.Notes, text.Line(note))
@@ -63,34 +73,31 @@ func newDetail(r *state.Run, u *state.Unit) *detail {
 	if u.State == state.Asking {
 		d.Steps = []step{{"Answer", view.AnswerCommand(r, u)}}
 	}
-	for _, a := range u.History {
-		d.Attempts = append(d.Attempts, attempt{Number: a.Number, Rung: text.Line(a.Rung), Reason: text.Line(a.Reason), key: a.Key})
+	for i, a := range u.History {
+		d.Attempts = append(d.Attempts, attempt{Number: a.Number, Rung: text.Line(a.Rung), Reason: text.Line(a.Reason), key: a.Key, commit: a.Commit, output: a.Output})
+		if a.Commit != "" && a.Commit == u.Commit {
+			d.DiffAttempt = i
+		}
 	}
 	return d
 }
 
 // load reads the diff, prompts and logs. What it cannot read, it says in their place.
 func (d *detail) load(ctx context.Context, o Options, most limits) {
-	if d.Commit != "" {
-		patch, err := o.Repo.Patch(ctx, d.Commit)
-		if err != nil {
-			patch = fmt.Sprintf("[… the diff cannot be read: %v …]", err)
-		}
-		if patch = secret.Mask(patch); len(patch) > most.diff {
-			kept := patch[:max(0, strings.LastIndexByte(patch[:most.diff], '\n'))]
-			patch = fmt.Sprintf("%s\n[… %d bytes left out; see %s …]", kept, len(patch)-len(kept), d.diffCommand)
-		}
-		d.Diff = text.Clean(patch)
-	}
+	d.Diff, d.Error = readPatch(ctx, o, d.Commit, most.diff, d.diffCommand), leadOf(d.Failure)
 	logs := o.Store.Logs(o.Run.ID)
 	for i := range d.Attempts {
 		a := &d.Attempts[i]
 		if len(d.Attempts)-i > most.attempts {
 			a.Log = fmt.Sprintf("[… left out; see %s …]", d.logsCommand)
-			a.Prompt = a.Log
+			a.Prompt, a.Diff = a.Log, "[… left out …]"
 			continue
 		}
-		a.Prompt, a.Log = d.read(logs.Prompt(a.key), most.log), d.read(logs.Log(a.key), most.log)
+		output := text.Clean(a.output)
+		a.Prompt, a.Log, a.Error = d.read(logs.Prompt(a.key), most.log), d.read(logs.Log(a.key), most.log), leadOf(output)
+		if i < len(d.Attempts)-1 {
+			a.Diff, a.Failure = readPatch(ctx, o, a.commit, most.log, "git show "+a.commit), output
+		}
 	}
 }
 

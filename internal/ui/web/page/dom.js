@@ -47,6 +47,9 @@ export function show(element, data, build) {
   if (again instanceof HTMLElement) again.focus({ preventScroll: true });
 }
 
+/** A path that, where it does not fit, loses its start and keeps the file's name. @param {string} path */
+export const pathName = (path) => h("code", { class: "path", title: path }, h("bdi", { dir: "ltr" }, path));
+
 /** A command with a button that copies it. @param {string} text */
 export function command(text) {
   const code = h("code", {}, text);

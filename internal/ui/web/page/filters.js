@@ -1,7 +1,8 @@
 // The search box and the buttons that narrow the units.
 import { $, h, show } from "page/dom.js";
 import { number, signs, states } from "page/format.js";
-import { changed, countOf, filter, run } from "page/run.js";
+import { isRead, isUnread } from "page/kept.js";
+import { changed, countOf, filter, opened, run } from "page/run.js";
 
 const search = /** @type {HTMLInputElement} */ ($("search"));
 
@@ -15,7 +16,7 @@ search.addEventListener("keydown", (event) => {
   $("list").focus();
 });
 addEventListener("keydown", (event) => {
-  if (event.key !== "/" || event.target === search) return;
+  if (event.key !== "/" || event.target === search || opened.id) return;
   event.preventDefault();
   search.select();
   search.focus();
@@ -41,9 +42,17 @@ function dropVerification() {
   changed();
 }
 
+function toggleUnread() {
+  filter.unread = !filter.unread;
+  changed();
+}
+
 export function showFilters() {
-  show($("filters"), [[...run.counts], [...filter.states], filter.cause, filter.verification?.label], () => [
+  if (search.value !== filter.search) search.value = filter.search;
+  const unread = (filter.unread || run.units.some(isRead)) && number(run.units.filter(isUnread).length);
+  show($("filters"), [[...run.counts], [...filter.states], filter.cause, filter.verification?.label, filter.unread, unread], () => [
     ...states.filter((state) => countOf(state) || filter.states.has(state)).map(chip),
+    unread && h("button", { type: "button", "data-key": "unread", "aria-pressed": filter.unread, click: toggleUnread }, "unread ", h("b", {}, unread)),
     filter.cause > 0 && h("button", { type: "button", "data-key": "cause", "aria-pressed": true, click: dropCause }, `cause ${filter.cause} ×`),
     filter.verification !== null && h("button", { type: "button", "data-key": "verification", "aria-pressed": true, click: dropVerification }, `${filter.verification.label} ×`),
   ]);

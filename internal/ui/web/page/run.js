@@ -1,6 +1,7 @@
 // The run as the page knows it, and what the reader has chosen to see of it.
 import { $ } from "page/dom.js";
 import { sum } from "page/format.js";
+import { isUnread } from "page/kept.js";
 
 /** @type {Boot} */
 const boot = JSON.parse($("boot").textContent ?? "");
@@ -27,7 +28,13 @@ export const filter = {
   cause: 0,
   /** The units of one verification. @type {{label: string, units: Set<string>} | null} */
   verification: null,
+  unread: false,
+  /** The column that the list is sorted by, or "" for the first. */
+  order: "",
 };
+
+/** The open unit's id, or "". `attempt` is an index of its history or -1, and `stepped` says that it was reached from its neighbour. */
+export const opened = { id: "", attempt: -1, tab: "", stepped: false };
 
 /** @type {(() => void)[]} */
 const views = [];
@@ -74,14 +81,25 @@ export function apply(update) {
 /** @param {...State} states */
 export const countOf = (...states) => sum(states, (s) => run.counts.get(s));
 
+/** Text as a search compares it: without case or accents. @param {string} text */
+const folded = (text) => text.toLowerCase().normalize("NFKD").replace(/[\u0300-\u036f]/g, "");
+
+/** @type {WeakMap<Unit, string>} */
+const searched = new WeakMap();
+
+/** @param {Unit} unit */
+function searchText(unit) {
+  if (unit.state === "running" || !searched.has(unit)) searched.set(unit, folded([unit.id, unit.title, note(unit), unit.reason, unit.words].join(" ")));
+  return searched.get(unit) ?? "";
+}
+
 /** The test of whether a unit passes the filter. @returns {(unit: Unit) => boolean} */
 export function matcher() {
-  const words = filter.search.toLowerCase().split(/\s+/).filter(Boolean);
+  const words = folded(filter.search).split(/\s+/).filter(Boolean);
   return (u) => {
     if ((filter.states.size && !filter.states.has(u.state)) || (filter.cause && u.cause !== filter.cause)) return false;
     if (filter.verification && !filter.verification.units.has(u.id)) return false;
-    const text = words.length ? `${u.id} ${u.title ?? ""} ${note(u)} ${u.reason ?? ""}`.toLowerCase() : "";
-    return words.every((word) => text.includes(word));
+    return (!filter.unread || isUnread(u)) && words.every((word) => searchText(u).includes(word));
   };
 }
 
@@ -89,7 +107,7 @@ export function matcher() {
 export function note(unit) {
   const worker = unit.state === "running" && run.head.workers?.find((w) => w.unit === unit.index);
   if (worker) return worker.stage + (worker.machine ? ` on ${worker.machine}` : "") + (worker.action ? `: ${worker.action}` : "");
-  return (unit.cause && run.causes[unit.cause - 1]?.summary) || unit.reason || (unit.machine ? `on ${unit.machine}` : "");
+  return unit.error || unit.reason || (unit.machine ? `on ${unit.machine}` : "");
 }
 
 /** @param {Bar} bar */
@@ -101,9 +119,10 @@ export function remaining() {
   return forecast?.units && state !== "finished" ? (1000 * forecast.seconds * countOf("pending", "running")) / forecast.units : 0;
 }
 
-/** The open unit is in the address, so that it survives a reload and Back closes it. @param {Unit} unit */
-export function openUnit(unit) {
-  location.hash = new URLSearchParams({ unit: unit.id }).toString();
+/** Opens a unit's panel. An attempt opens at its output, unless a tab is given. @param {Unit} unit @param {{attempt?: number, tab?: string}} at */
+export function openUnit(unit, { attempt = -1, tab = "" } = {}) {
+  Object.assign(opened, { id: unit.id, attempt, tab, stepped: false });
+  changed();
 }
 
 apply(boot.update);

@@ -11,8 +11,8 @@ interface Bar { start: number; end: number; label: string; cost?: number; tokens
 interface Verification extends Bar { kind: "verifying" | "screening"; job: number; machine?: string; units?: number[]; count: number; outcome?: "passed" | "failed" | "stopped"; reason?: string }
 interface Cause { number: number; count: number; gate: string; summary: string; unit: string; example: string; retry: string }
 interface Shard { branch: string; name: string; units: number; state: "waiting" | "open" | "merged" | "closed"; reason: string; url: string }
-interface Attempt { number: number; rung: string; reason: string; prompt: string; log: string }
-interface Detail { commit: string; summary: string; notes?: string[]; failure: string; attempts: Attempt[]; diff: string; steps: Step[] }
+interface Attempt { number: number; rung: string; reason: string; prompt: string; log: string; diff?: string; failure?: string; error?: string }
+interface Detail { commit: string; summary: string; notes?: string[]; failure: string; error?: string; attempts: Attempt[]; diff: string; diffAttempt: number; steps: Step[] }
 
 interface Head {
   branch: string;
@@ -39,6 +39,8 @@ interface Unit {
   title?: string;
   state: State;
   reason?: string;
+  error?: string;
+  words?: string;
   machine?: string;
   cause?: number;
   needs?: number[];

@@ -1,30 +1,100 @@
-// The panel of the unit that the address names.
-import { $, h, setText, show, spending, steps, tip } from "page/dom.js";
-import { compact, dollars, duration, signs } from "page/format.js";
+// The panel of the open unit.
+import { $, h, pathName, setText, show, tip } from "page/dom.js";
+import { facts } from "page/facts.js";
+import { clock, number } from "page/format.js";
+import { isRead, isUnread, readable, setRead } from "page/kept.js";
+import { listed } from "page/list.js";
 import { diff, log } from "page/listing.js";
-import { changed, lasted, note, openUnit, run } from "page/run.js";
+import { changed, opened, run } from "page/run.js";
 import { ask } from "page/server.js";
 
-const dialog = /** @type {HTMLDialogElement} */ ($("unit"));
-const tabs = ["Diff", "Output", "Prompt", "Failure"];
+const dialog = /** @type {HTMLDialogElement} */ ($("unit")), panel = $("panel");
 
-/** `of` is the row that `detail` was asked for, and `attempt` an index, with -1 for the latest.
- * @type {{id?: string, of?: Unit, detail?: Detail, asking?: boolean, trouble?: string, tab: string, attempt: number}} */
-let open = { tab: "", attempt: -1 };
+/** What is known of the unit on show. `of` is the row that `detail` was asked for, and `usual` the tab to show if none is chosen.
+ * @type {{id?: string, of?: Unit, detail?: Detail, asking?: boolean, trouble?: string, usual?: string, marked?: boolean}} */
+let open = {};
 
-$("close").addEventListener("click", () => dialog.close());
-dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
-dialog.addEventListener("close", () => {
-  if (open.id !== undefined) history.replaceState(null, "", location.href.split("#")[0]);
-  open = { tab: "", attempt: -1 };
+const openedUnit = () => (opened.id ? run.units.find((u) => u.id === opened.id) : undefined);
+
+/** @param {Partial<typeof opened>} choice */
+function choose(choice) {
+  Object.assign(opened, choice);
+  changed();
+}
+
+const close = () => choose({ id: "", attempt: -1, tab: "" });
+
+/** The unit so many rows away in the list. From one that is not listed, the next is the first. @param {number} step */
+const neighbour = (step) => listed()[listed().findIndex((u) => u.id === opened.id) + step];
+
+function nextUnread() {
+  const units = listed(), at = units.findIndex((u) => u.id === opened.id);
+  return units.find((u, i) => i > at && isUnread(u)) ?? units.find((u, i) => i < at && isUnread(u));
+}
+
+/** Goes on to a unit in the same tab. @param {Unit | undefined} unit */
+const stepTo = (unit) => unit && choose({ id: unit.id, attempt: -1, stepped: true });
+
+function toggleRead() {
+  const unit = openedUnit();
+  if (unit && readable(unit)) setRead(unit, !isRead(unit));
+  open.marked = true;
+  changed();
+}
+
+/** What each tab has of the chosen attempt, or else of the unit. @param {Unit} unit */
+function contents(unit) {
+  const { detail } = open, last = (unit.history?.length ?? 0) - 1, at = opened.attempt < 0 ? last : Math.min(opened.attempt, last);
+  const attempt = detail?.attempts[at], whole = at === last ? detail : attempt;
+  const tabs = ["Diff", "Output", "Prompt", ...(whole?.failure ? ["Failure"] : [])];
+  const tab = [opened.tab, opened.attempt < 0 ? open.usual : "Output"].find((name) => name && tabs.includes(name)) ?? "Diff";
+  const text = { Diff: whole?.diff, Output: attempt?.log, Prompt: attempt?.prompt, Failure: whole?.failure }[tab];
+  const error = { Output: attempt?.error, Failure: whole?.error }[tab];
+  const source = unit.history?.[at < last ? at : (detail?.diffAttempt ?? -1)];
+  const caption = tab !== "Diff" || last < 1 ? "" : at === last && unit.state === "landed" ? "As it landed." : source ? `As the attempt of ${clock(source.start)} left it.` : "";
+  return { at, tabs, tab, text, error, caption };
+}
+
+/** @param {number} step */
+function switchTab(step) {
+  const unit = openedUnit();
+  if (!unit) return;
+  const { tabs, tab } = contents(unit), next = (tabs.indexOf(tab) + step + tabs.length) % tabs.length;
+  if ($("tabs").contains(document.activeElement)) $("tabs").querySelectorAll("button")[next]?.focus();
+  choose({ tab: tabs[next] });
+}
+
+/** @type {Record<string, (() => void) | undefined>} */
+const keys = {
+  j: () => stepTo(neighbour(1)), k: () => stepTo(neighbour(-1)), n: () => stepTo(nextUnread()), m: toggleRead,
+  ArrowLeft: () => switchTab(-1), ArrowRight: () => switchTab(1), Escape: close,
+};
+
+// On the window, since a button that is replaced or disabled takes the focus with it.
+addEventListener("keydown", (event) => {
+  if (!opened.id || event.ctrlKey || event.metaKey || event.altKey || event.shiftKey) return;
+  if (/^(Arrow(Up|Down)|Page(Up|Down)|Home|End)$/.test(event.key) && !$("unit-facts").contains(document.activeElement)) panel.focus();
+  const act = keys[event.key];
+  if (!act) return;
+  event.preventDefault();
+  act();
 });
-$("tabs").addEventListener("keydown", (event) => {
-  const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key], buttons = [...$("tabs").querySelectorAll("button")];
-  if (!step) return;
-  const next = buttons.at((tabs.indexOf(open.tab) + step) % buttons.length);
-  next?.focus();
-  next?.click();
-});
+$("close").addEventListener("click", close);
+dialog.addEventListener("cancel", close);
+
+/** Where the latest click, or series of them, began. The second half of a double click on a row is not meant for the panel.
+ * @type {Node | null} */
+let pressed = null;
+addEventListener("mousedown", (event) => {
+  if (event.detail < 2) pressed = event.composedPath().includes(dialog) ? /** @type {Node} */ (event.target) : null;
+  else if (!pressed && dialog.open) event.preventDefault();
+}, true);
+dialog.addEventListener("click", (event) => {
+  if (!event.detail) return; // by keyboard
+  if (!pressed) event.stopPropagation();
+  else if (pressed === dialog) close();
+  else if (event.target instanceof Element && event.target.closest("button")) panel.focus();
+}, true);
 
 /** @param {Unit} unit */
 async function load(unit) {
@@ -47,71 +117,64 @@ async function load(unit) {
   if (!mine.trouble && run.units[unit.index] !== unit) changed();
 }
 
-/** @param {Partial<typeof open>} choice */
-const choose = (choice) => () => {
-  Object.assign(open, choice);
-  $("panel").scrollTop = 0;
-  changed();
-};
-
 /** @param {Unit} unit */
-function attempts(unit) {
-  const history = unit.history ?? [], at = open.attempt < 0 ? history.length - 1 : open.attempt;
-  return h("div", { class: "attempts", role: "group", "aria-label": "Attempts" }, ...history.map((bar, i) => {
-    const about = open.detail?.attempts[i], click = () => choose({ attempt: i, tab: open.tab === "Prompt" ? "Prompt" : "Output" })();
-    return h("button", { type: "button", "data-key": `attempt ${i}`, "aria-pressed": i === at, click },
-      h("span", {}, `Attempt ${about?.number ?? i + 1}`), h("b", { class: bar.label }, bar.label.replace("_", " ")),
-      h("span", { class: "muted", title: about?.reason ?? "" }, about?.reason), h("span", { class: "muted" }, about?.rung),
-      h("span", {}, duration(lasted(bar))), spending(bar.cost ? dollars(bar.cost) : bar.tokens ? compact(bar.tokens) : "", bar.incomplete));
-  }));
+function showMoves(unit) {
+  const at = listed().findIndex((u) => u.id === unit.id), read = isRead(unit);
+  const place = at < 0 ? "Not in the list" : `${number(at + 1)} of ${number(listed().length)}`;
+  /** @type {[string, string, boolean][]} */
+  const moves = [["m", read ? "Mark unread" : "Mark read", readable(unit)], ["k", "Previous", !!neighbour(-1)], ["j", "Next", !!neighbour(1)], ["n", "Next unread", !!nextUnread()]];
+  show($("moves"), [place, moves], () => [h("span", { class: "muted" }, place), ...moves.map(([key, label, possible]) =>
+    h("button", { type: "button", "data-key": key, "aria-disabled": !possible, click: () => keys[key]?.() }, `${label} `, h("kbd", {}, key)))]);
 }
 
-/** @param {Unit} unit */
-function facts(unit) {
-  const needs = (unit.needs ?? []).slice(0, 20).map((i) => run.units[i]), { detail } = open;
-  const more = (unit.needs?.length ?? 0) - needs.length, said = unit.state === "running" ? note(unit) : unit.reason;
-  return [
-    unit.title && h("p", { class: "title" }, unit.title),
-    said && h("p", {}, said),
-    detail?.summary && h("p", { class: "muted" }, detail.summary),
-    ...(detail?.notes ?? []).map((line) => h("p", {}, h("b", {}, "Note: "), line)),
-    detail?.commit && h("p", { class: "muted" }, unit.state === "landed" ? "Landed as " : "Work kept as ", h("code", {}, detail.commit.slice(0, 10))),
-    needs.length > 0 && h("p", { class: "muted" }, "Needs",
-      ...needs.map((need) => h("button", { type: "button", class: "link", "data-key": need.id, click: () => openUnit(need) }, `${signs[need.state]} ${need.id}`)),
-      more > 0 && ` and ${more} more`),
-    unit.history && attempts(unit),
-    steps(detail?.steps ?? []),
-  ];
-}
+/** The unit, attempt and tab that the panel was scrolled in. */
+let scrolled = "";
 
 /** @param {Unit} unit */
 function fill(unit) {
-  const { detail, trouble } = open, panel = $("panel"), attempt = detail?.attempts.at(open.attempt);
-  const offered = tabs.filter((tab) => tab !== "Failure" || detail?.failure);
-  if (detail && !offered.includes(open.tab)) open.tab = unit.state === "failed" && detail.failure ? "Failure" : detail.diff && unit.state !== "running" ? "Diff" : "Output";
-  setText($("unit-name"), unit.id);
+  const { detail, trouble } = open;
+  if (detail) open.usual ??= unit.state === "failed" && detail.failure ? "Failure" : detail.diff && unit.state !== "running" ? "Diff" : "Output";
+  if (detail && !open.marked && readable(unit)) {
+    open.marked = true;
+    setRead(unit, true);
+    changed();
+  }
+  const { at, tabs, tab, text, error, caption } = contents(unit);
   setText($("unit-state"), unit.state);
   $("unit-state").dataset.state = unit.state;
-  show($("unit-facts"), [unit, open.attempt, detail?.commit, detail?.steps, detail?.attempts.map((a) => a.reason), unit.state === "running" && run.head.now], () => facts(unit));
-  show($("tabs"), [offered, open.tab], () => offered.map((tab) =>
-    h("button", { type: "button", role: "tab", "data-key": tab, "aria-selected": tab === open.tab, tabindex: tab === open.tab ? 0 : -1, click: choose({ tab }) }, tab)));
+  show($("unit-facts"), [unit, run.rev, at, detail?.commit, detail?.steps, detail?.attempts.map((a) => a.reason), unit.state === "running" && run.head.now], () =>
+    facts(unit, detail, at, (attempt) => choose({ attempt, tab })));
+  show($("tabs"), [tabs, tab], () => tabs.map((name) =>
+    h("button", { type: "button", role: "tab", "data-key": name, "aria-selected": name === tab, tabindex: name === tab ? 0 : -1, click: () => choose({ tab: name }) }, name)));
+  showMoves(unit);
 
-  const text = { Diff: detail?.diff, Output: attempt?.log, Prompt: attempt?.prompt, Failure: detail?.failure }[open.tab];
-  const nothing = trouble || (!unit.history ? "No attempt has been made." : !detail ? "Loading…" : open.tab === "Diff" ? "No changes." : "Nothing was recorded.");
-  const following = unit.state === "running" && open.tab === "Output" && panel.scrollHeight - panel.scrollTop - panel.clientHeight < 4;
-  show(panel, [open.tab, text || nothing], () => [!text ? h("p", { class: "empty" }, nothing) : open.tab === "Diff" ? diff(text) : open.tab === "Output" ? log(text) : h("pre", {}, text)]);
+  const nothing = trouble || (!unit.history ? "No attempt has been made." : !detail ? "Loading…" : tab === "Diff" ? "No changes." : "Nothing was recorded.");
+  const where = [unit.id, at, tab].join(), live = tab === "Output" && unit.history?.[at]?.end === 0;
+  const following = live && (where !== scrolled || panel.scrollHeight - panel.scrollTop - panel.clientHeight < 4);
+  show(panel, [tab, caption, error, text || nothing], () => !text ? [h("p", { class: "empty" }, nothing)] : [
+    caption && h("p", { class: "caption" }, caption),
+    error && h("pre", { class: "error" }, error),
+    tab === "Diff" ? diff(text) : tab === "Output" ? log(text) : h("pre", {}, text),
+  ]);
   if (following) panel.scrollTop = panel.scrollHeight;
+  else if (where !== scrolled) panel.scrollTop = 0;
+  scrolled = where;
 }
 
 export function showUnit() {
-  const id = new URLSearchParams(location.hash.slice(1)).get("unit"), unit = id === null ? undefined : run.units.find((u) => u.id === id);
-  if (!unit) return dialog.close();
-  if (open.id !== unit.id) {
-    open = { id: unit.id, tab: "", attempt: -1 };
+  if (!opened.id) {
+    [open, scrolled] = [{}, ""];
+    return dialog.close();
+  }
+  if (open.id !== opened.id) {
+    open = { id: opened.id };
     tip();
-    if (!dialog.open) dialog.showModal();
-    $("panel").scrollTop = 0;
-  } else if (!dialog.open) return; // its close event is on the way
+    $("unit-name").replaceChildren(pathName(opened.id));
+  }
+  if (!dialog.open) dialog.showModal();
+  const unit = openedUnit();
+  dialog.classList.toggle("unknown", !unit);
+  if (!unit) return show(panel, null, () => [h("p", { class: "empty" }, "The run has no unit of this name. It may have been renamed or removed from the plan.")]);
   load(unit);
   fill(unit);
 }
