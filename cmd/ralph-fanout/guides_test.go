@@ -77,8 +77,7 @@ func TestDocsOutputComparison(t *testing.T) {
 }
 
 // TestDocsGuides follows each page of docs/guides with the script of its name in testdata/guides.
-// There, `type CODE TEXT` runs the page's next command, which holds TEXT, and compares its exit code
-// and output. `save LANGUAGE FILE` writes the page's first block in that language to FILE.
+// The README of testdata/script describes `type` and `save`.
 func TestDocsGuides(t *testing.T) {
 	for path, page := range readAll(t, "docs/guides/*.md") {
 		left := exchangesOf(page)
