@@ -20,7 +20,17 @@ import (
 const raceOptions = "GORACE=atexit_sleep_ms=0 halt_on_error=1"
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"ralph-fanout": main})
+	testscript.Main(suite{m}, map[string]func(){"ralph-fanout": main})
+}
+
+// afterTests ends what several tests have shared.
+var afterTests = func() {}
+
+type suite struct{ *testing.M }
+
+func (s suite) Run() int {
+	defer func() { afterTests() }()
+	return s.M.Run()
 }
 
 // TestScripts runs testdata/script. Its README describes what a script can use.

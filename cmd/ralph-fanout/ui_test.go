@@ -3,16 +3,9 @@
 package main
 
 import (
-	"bufio"
-	"cmp"
-	"context"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strconv"
-	"strings"
 	"testing"
-	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -43,37 +36,6 @@ esac
 ! cat bad.txt 2>/dev/null
 `
 
-// A tab is a page in Chromium.
-type tab struct {
-	t   *testing.T
-	ctx context.Context
-}
-
-func (b tab) do(steps ...chromedp.Action[chromedp.Void]) {
-	b.t.Helper()
-	if err := chromedp.Do(b.ctx, steps...); err != nil {
-		b.t.Fatal(err)
-	}
-}
-
-// shows waits until the texts of the elements that selector matches, joined by "|", contain want.
-func (b tab) shows(selector, want string) {
-	b.t.Helper()
-	const texts = `(selector) => [...document.querySelectorAll(selector)].map((e) => e.textContent).join("|")`
-	if _, err := chromedp.Run(b.ctx, chromedp.PollFunction[bool](`(selector, want) => (`+texts+`)(selector).includes(want)`,
-		chromedp.WithPollingArgs(selector, want), chromedp.WithPollingInterval(50*time.Millisecond), chromedp.WithPollingTimeout(time.Minute))); err != nil {
-		got, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string]("("+texts+")("+strconv.Quote(selector)+")"))
-		b.t.Fatalf("%s shows %q, want %q: %v", selector, got, want, err)
-	}
-}
-
-func (b tab) has(selector string, want int) {
-	b.t.Helper()
-	if n, err := chromedp.Run(b.ctx, chromedp.Evaluate[int]("document.querySelectorAll("+strconv.Quote(selector)+").length")); n != want || err != nil {
-		b.t.Errorf("%d elements match %s, want %d: %v", n, selector, want, err)
-	}
-}
-
 // open opens the only unit that a search finds, by keyboard.
 func (b tab) open(search, id string) {
 	b.t.Helper()
@@ -86,43 +48,12 @@ func (b tab) open(search, id string) {
 	b.shows("#unit[open] #unit-name", id)
 }
 
-func openBrowser(t *testing.T) tab {
-	program, err := exec.LookPath(cmp.Or(os.Getenv("CHROMIUM"), "chromium"))
-	if err != nil {
-		t.Skip("chromium is not installed")
-	}
-	ctx, cancel := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program),
-		chromedp.Env("HOME="+t.TempDir()), chromedp.WindowSize(1280, 1200), chromedp.WSURLReadTimeout(2*time.Minute))...)
-	t.Cleanup(cancel)
-	ctx, _ = chromedp.NewContext(ctx)
-	t.Cleanup(func() { _ = chromedp.Cancel(ctx) }) // the browser's own goodbye leaves no process writing to HOME
-	return tab{t, ctx}
-}
-
-// background starts ralph-fanout, and interrupts it when the test ends.
-func (w *world) background(args ...string) *bufio.Reader {
-	cmd := exec.CommandContext(w.t.Context(), "ralph-fanout", args...)
-	cmd.Dir, cmd.Env, cmd.Cancel = w.repo, w.env, func() error { return cmd.Process.Signal(os.Interrupt) }
-	out, err := cmd.StdoutPipe()
-	w.must(err)
-	w.must(cmd.Start())
-	w.t.Cleanup(func() { _ = cmd.Wait() })
-	return bufio.NewReader(out)
-}
-
 func TestBrowserShowsARun(t *testing.T) {
-	b := openBrowser(t)
-	console := chromedp.Console(b.ctx)
+	b := newTab(t)
 	w := newWorld(t, scenario{files: webRun}, toolDir(t))
 	events := w.background("run", "--json", "--agent", "claude", "--gate", `sh "$WORK/gate"`, "--canary", "0", "--attempts", "1", "--branch", "feature")
-	for line := ""; !strings.Contains(line, `"unit":"B","state":"running"`); {
-		var err error
-		line, err = events.ReadString('\n')
-		w.must(err)
-	}
-	url, err := w.background("ui").ReadString('\n')
-	w.must(err)
-	b.do(chromedp.Navigate(strings.TrimSpace(url)))
+	w.await(events, `"unit":"B","state":"running"`)
+	b.visit(w.serve().url)
 
 	t.Run("live update", func(t *testing.T) {
 		b := tab{t, b.ctx}
@@ -135,25 +66,11 @@ func TestBrowserShowsARun(t *testing.T) {
 	})
 	t.Run("served", func(t *testing.T) { checkPage(tab{t, b.ctx}) })
 	t.Run("saved", func(t *testing.T) {
-		b, file := tab{t, b.ctx}, filepath.Join(w.work, "report.html")
-		out, _ := w.run("LC_ALL=C", "ralph-fanout", "report", "--html", file)
-		if w.read(file) == "" {
-			t.Fatalf("report wrote no file: %s", out)
-		}
-		b.do(chromedp.Navigate("file://" + file))
+		b := tab{t, b.ctx}
+		b.visit(w.save())
 		b.shows("#link", "Saved")
 		checkPage(b)
 	})
-
-	// The browser logs every exception, refused load and breach of the page's policy.
-	_, err = chromedp.Run(b.ctx, chromedp.Evaluate[chromedp.Void](`console.log("end")`))
-	w.must(err)
-	for message, err := range console {
-		if w.must(err); message.Text == "end" {
-			break
-		}
-		t.Errorf("the console has: %s", message)
-	}
 }
 
 func checkPage(b tab) {
