@@ -12,7 +12,9 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/internal/agent"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup/recipe"
+	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
+	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
 )
 
 type completionCmd struct {
@@ -140,9 +142,11 @@ func (p *position) values(ctx context.Context, v *kong.Value) offer {
 	}
 	names := choices(v)
 	switch {
-	case p.lost && (v.Name == "unit" || v.Name == "branch"):
+	case p.lost && (v.Name == "unit" || v.Name == "cause" || v.Name == "branch"):
 	case v.Name == "unit":
-		return offer{words: p.units(ctx)}
+		return p.fromRun(ctx, p.units)
+	case v.Name == "cause":
+		return p.fromRun(ctx, causeRows)
 	case v.Name == "branch":
 		names = p.branches(ctx)
 	case v.Name == "recipe":
@@ -161,13 +165,25 @@ func (p *position) values(ctx context.Context, v *kong.Value) offer {
 	return o
 }
 
-// units has nothing to offer where there is no run: an error would garble the user's line.
-func (p *position) units(ctx context.Context) []row {
+// fromRun has nothing to offer where there is no run: an error would garble the user's line.
+func (p *position) fromRun(ctx context.Context, rows func(*state.Run) []row) offer {
 	w, r, err := openRun(ctx, p.flags)
 	if err != nil {
-		return nil
+		return offer{}
 	}
 	defer w.Close()
+	return offer{words: rows(r)}
+}
+
+func causeRows(r *state.Run) []row {
+	var causes []row
+	for _, c := range view.Causes(r) {
+		causes = append(causes, row{c.Name, text.Line(text.Count(len(c.Units), "unit") + " " + c.Summary)})
+	}
+	return causes
+}
+
+func (p *position) units(r *state.Run) []row {
 	var units []row
 	for _, u := range r.Units {
 		// Shells print what they are offered, control characters included.
@@ -184,7 +200,7 @@ func (p *position) branches(ctx context.Context) []string {
 		return nil
 	}
 	defer w.Close()
-	runs, _ := w.store.List() // as in units
+	runs, _ := w.store.List() // as in fromRun
 	var branches []string
 	for _, r := range runs {
 		if text.Name(r.Branch) == r.Branch && !slices.Contains(branches, r.Branch) {

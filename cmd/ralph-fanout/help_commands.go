@@ -37,7 +37,7 @@ var examples = map[string][]string{
 	"report":      {`ralph-fanout report > report.md`, `ralph-fanout report --html run.html --junit junit.xml`},
 	"stop":        {`ralph-fanout stop --now`},
 	"resume":      {`ralph-fanout resume --budget 50`, `ralph-fanout resume --canary 0`},
-	"retry":       {`ralph-fanout retry --cause 1 --limit 3 --hint 'Keep the default export.'`, `ralph-fanout retry src/Cart.tsx --fresh`},
+	"retry":       {`ralph-fanout retry --cause timed-out-3fa9c1 --limit 3 --hint 'Mock the API.'`, `ralph-fanout retry src/Cart.tsx --fresh`},
 	"answer":      {`ralph-fanout answer US-004 'Use Stripe, in test mode.'`},
 	"sync":        {`git pull && ralph-fanout sync`, `ralph-fanout sync --onto origin/main --dry-run`},
 	"open":        {`cd "$(ralph-fanout open src/Cart.tsx)"`},

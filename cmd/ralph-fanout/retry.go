@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
+	"strings"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/manage"
 	"github.com/ralph-fanout/ralph-fanout/internal/run"
@@ -16,7 +18,7 @@ import (
 
 type retryCmd struct {
 	Units  []string `arg:"" optional:"" sep:"none" name:"unit" help:"An id takes that unit whatever its state, a glob the failed units that match (default: all that failed)."`
-	Cause  *int     `placeholder:"N" help:"Only the failures with this number in 'status --failed'."`
+	Cause  *string  `placeholder:"NAME" help:"Only the failures of this cause, by its name in 'status --failed'. Its number works too, but can change."`
 	Hint   *string  `placeholder:"TEXT" help:"Extra guidance, which these units keep until you give another."`
 	Limit  *int     `placeholder:"N" help:"Only the first N of them."`
 	Fresh  bool     `help:"Drop their earlier edits."`
@@ -36,8 +38,9 @@ func (c *retryCmd) Run(ctx context.Context, flags config.Layer) error {
 		return errors.New("--cause picks failed units and --landed landed ones; give one of them")
 	}
 	if c.Cause != nil {
-		if o.Cause = *c.Cause; o.Cause < 1 {
-			return errors.New("--cause counts from 1; `ralph-fanout status --failed` lists the causes")
+		o.Cause = strings.ToLower(strings.TrimSpace(*c.Cause))
+		if n, err := strconv.Atoi(o.Cause); o.Cause == "" || err == nil && n < 1 {
+			return errors.New("--cause takes a cause's name, or its number from 1; `ralph-fanout status --failed` lists the causes")
 		}
 	}
 	if c.Limit != nil {

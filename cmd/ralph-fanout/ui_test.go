@@ -78,7 +78,7 @@ func checkPage(b tab) {
 	b.shows("#graph .node[data-state=failed] code", markup)
 	b.has("#graph path", 3)
 	b.has("#graph path.chain", 2)
-	b.shows("#failures .command code", "ralph-fanout retry --branch feature --cause 1")
+	b.shows("#failures .command code", "ralph-fanout retry --branch feature --cause ")
 
 	b.open("first", "A")
 	b.shows(".diff h3, .diff .del span, .diff .add span", "page.txt|old word|new word")

@@ -1,9 +1,11 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/sched"
@@ -14,8 +16,10 @@ import (
 
 // RetryOptions say which units a retry takes, and how. The zero value takes the failed ones.
 type RetryOptions struct {
-	// Cause is the number of a group of failures, and Limit the most units to take, unless they are 0.
-	Cause, Limit int
+	// Cause is the name or the number of a group of failures, unless it is empty.
+	Cause string
+	// Limit is the most units to take, unless it is 0.
+	Limit int
 	// Hint, if set, replaces the guidance that the units carry.
 	Hint *string
 	// Fresh drops their edits.
@@ -27,7 +31,8 @@ type RetryOptions struct {
 // retry limits the session to the chosen units, which it renews unless this same command already has.
 func (s *Session) retry(ctx context.Context, start state.Start) (_ state.Start, err error) {
 	r, o := s.Run, s.options.Retry
-	request := sched.RetryRequest{Hash: text.Hash(s.options.Units, fmt.Sprint(o.Cause, o.Limit, o.Fresh)), All: len(s.options.Units)+o.Cause+o.Limit == 0}
+	request := sched.RetryRequest{Hash: text.Hash(s.options.Units, fmt.Sprintf("%s %d %t", cmp.Or(o.Cause, "0"), o.Limit, o.Fresh)),
+		All: len(s.options.Units)+o.Limit == 0 && o.Cause == ""}
 	if o.Hint != nil {
 		request.Hint = new(strings.TrimSpace(*o.Hint))
 	}
@@ -123,23 +128,39 @@ func (o RetryOptions) Choose(r *state.Run, names []string, dir string) (chosen [
 		}
 		chosen = slices.DeleteFunc(slices.Clone(r.Units), func(u *state.Unit) bool { return !named[u] })
 	}
-	if o.Cause > 0 && r.Count(state.Failed) == 0 {
-		return nil, "", ErrNothingToRetry
-	}
-	if o.Cause > 0 {
-		causes := view.Causes(r)
-		list := view.Command(r, "status") + " --failed"
-		if o.Cause > len(causes) {
-			return nil, "", fmt.Errorf("there is no cause %d: the failures have %s, which `%s` lists", o.Cause, text.Count(len(causes), "cause"), list)
+	if o.Cause != "" {
+		cause, err := findCause(r, o.Cause)
+		if err != nil {
+			return nil, "", err
 		}
-		numbers := view.CauseNumbers(causes)
-		if chosen = slices.DeleteFunc(chosen, func(u *state.Unit) bool { return numbers[u] != o.Cause }); len(chosen) == 0 {
-			return nil, "", fmt.Errorf("none of the named units has cause %d; `%s` lists the causes", o.Cause, list)
+		has := map[*state.Unit]bool{}
+		for _, u := range cause.Units {
+			has[u] = true
 		}
-		note = fmt.Sprintf("Cause %d is %s", o.Cause, causes[o.Cause-1].Title())
+		if chosen = slices.DeleteFunc(chosen, func(u *state.Unit) bool { return !has[u] }); len(chosen) == 0 {
+			return nil, "", fmt.Errorf("none of the named units has cause %s; `%s --failed` lists the causes", o.Cause, view.Command(r, "status"))
+		}
+		note = fmt.Sprintf("Cause %s is %s", cause.Name, cause.Title())
 	}
 	if o.Limit > 0 {
 		chosen = chosen[:min(o.Limit, len(chosen))]
 	}
 	return chosen, note, nil
+}
+
+// findCause takes a name or a number.
+func findCause(r *state.Run, given string) (view.Cause, error) {
+	causes := view.Causes(r)
+	if len(causes) == 0 {
+		return view.Cause{}, ErrNothingToRetry
+	}
+	number, _ := strconv.Atoi(given) // 0 for a name
+	var names []string
+	for _, c := range causes {
+		if c.Name == given || c.Number == number {
+			return c, nil
+		}
+		names = append(names, c.Name)
+	}
+	return view.Cause{}, fmt.Errorf("there is no cause %s: the units that have failed now have %s; `%s --failed` describes them", text.Name(given), text.List(names), view.Command(r, "status"))
 }

@@ -46,7 +46,7 @@ func printCauses(out *os.File, r *state.Run) {
 	fmt.Fprintf(out, "\n%s:\n", causesHeading(r, causes))
 	width := len(strconv.Itoa(len(causes[0].Units)))
 	for _, c := range causes[:min(len(causes), listed)] {
-		fmt.Fprintf(out, "  %2d. %*d × %s\n", c.Number, width, len(c.Units), c.Title())
+		fmt.Fprintf(out, "  %*d × %s (%s)\n", width, len(c.Units), c.Title(), c.Name)
 	}
 	if len(causes) > listed {
 		fmt.Fprintf(out, "  and %d more\n", len(causes)-listed)

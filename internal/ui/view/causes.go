@@ -3,7 +3,7 @@ package view
 import (
 	"cmp"
 	"slices"
-	"strconv"
+	"strings"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/gate/finding"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
@@ -12,6 +12,8 @@ import (
 
 // A Cause is the failed units that one gate stopped with one kind of error.
 type Cause struct {
+	// Name depends only on Gate and Summary, so a command that holds it keeps its meaning.
+	Name string
 	// Number counts from 1. It holds until a unit fails or is retried.
 	Number int
 	// Gate has its placeholders, and is empty for a failure that was not a gate's.
@@ -34,28 +36,45 @@ func (c Cause) Title() string {
 
 // Causes groups the failed units, largest group first, and else in plan order.
 func Causes(r *state.Run) []Cause {
-	type key struct{ gate, kind string }
 	var causes []Cause
-	index := map[key]int{}
+	index := map[string]int{}
 	for _, u := range r.In(state.Failed) {
 		f := cmp.Or(u.Failure, &state.Failure{Reason: u.Reason})
-		k := key{cmp.Or(f.Template, f.Gate), f.Kind}
-		if k.kind == "" {
-			k.kind = Kind(u, *f) // an older journal
+		gate, kind := cmp.Or(f.Template, f.Gate), f.Kind
+		if kind == "" {
+			kind = Kind(u, *f) // an older journal
 		}
-		at, known := index[k]
+		name := causeName(gate, kind)
+		at, known := index[name]
 		if !known {
-			at, index[k] = len(causes), len(causes)
-			causes = append(causes, Cause{Gate: k.gate, Summary: k.kind})
+			at, index[name] = len(causes), len(causes)
+			causes = append(causes, Cause{Name: name, Gate: gate, Summary: kind})
 		}
 		causes[at].Units = append(causes[at].Units, u)
 	}
 	slices.SortStableFunc(causes, func(a, b Cause) int { return cmp.Compare(len(b.Units), len(a.Units)) })
 	for i := range causes {
 		causes[i].Number, causes[i].Example = i+1, example(causes[i].Units[0], i < parsed)
-		causes[i].Retry = Command(r, "retry") + " --cause " + strconv.Itoa(i+1)
+		causes[i].Retry = Command(r, "retry") + " --cause " + causes[i].Name
 	}
 	return causes
+}
+
+// causeName is the first words of kind and a digest, as in ts2304-cannot-find-3fa9c1. It needs no
+// quotes and is never a number. Users keep names in scripts, so it must not change.
+func causeName(gate, kind string) string {
+	const longest = 20
+	name := ""
+	for word := range strings.FieldsFuncSeq(strings.ToLower(kind), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') }) {
+		if word == "n" || word == "a" || word == "the" { // N stands for any number
+			continue
+		}
+		if name != "" && len(name)+len(word) > longest {
+			break
+		}
+		name += word[:min(len(word), longest)] + "-"
+	}
+	return cmp.Or(name, "failed-") + text.Hash(gate, kind)[:6]
 }
 
 // parsed bounds the examples that are picked with care, for a run with thousands of causes.
@@ -69,17 +88,6 @@ func example(u *state.Unit, parse bool) string {
 		return finding.Brief(u.Failure.Output, 8, 1000)
 	}
 	return text.Tail(u.Failure.Output, 8, 1000)
-}
-
-// CauseNumbers gives each failed unit's cause.
-func CauseNumbers(causes []Cause) map[*state.Unit]int {
-	numbers := map[*state.Unit]int{}
-	for _, c := range causes {
-		for _, u := range c.Units {
-			numbers[u] = c.Number
-		}
-	}
-	return numbers
 }
 
 // Kind is the Summary of the cause that u has if it ends with f.

@@ -33,6 +33,29 @@ func TestCausesAreLargestFirstThenInPlanOrder(t *testing.T) {
 	}
 }
 
+func TestCauseKeepsItsNameWhenOthersComeAndGo(t *testing.T) {
+	before, after := Causes(failedRun([]string{"a", "a", "b"})), Causes(failedRun([]string{"b", "c"}))
+	if before[1].Retry != after[0].Retry || before[0].Retry == after[0].Retry {
+		t.Errorf("before: %s and %s; after: %s", before[0].Retry, before[1].Retry, after[0].Retry)
+	}
+}
+
+func TestCauseName(t *testing.T) {
+	for _, c := range []struct{ gate, kind, want string }{
+		{"tsc", "TS2304: Cannot find name '…'", "ts2304-cannot-find-d7b9f3"},
+		{"tsc -b", "TS2304: Cannot find name '…'", "ts2304-cannot-find-7c3ba5"},
+		{"tsc", "TS2554: Expected N arguments, but got N", "ts2554-expected-f76d86"},
+		{"", "the agent made no change", "agent-made-no-change-e36477"},
+		{"make", "404", "404-bf61de"},
+		{"make", "失敗 $(…)", "failed-b80303"},
+		{"make", "--AVeryLongExceptionNameWithoutSpaces: x", "averylongexceptionna-fa73f1"},
+	} {
+		if got := causeName(c.gate, c.kind); got != c.want {
+			t.Errorf("%s, %s: got %s, want %s", c.gate, c.kind, got, c.want)
+		}
+	}
+}
+
 func BenchmarkTenThousandCauses(b *testing.B) {
 	kinds := make([]string, 10_000)
 	for i := range kinds {

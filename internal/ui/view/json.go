@@ -44,6 +44,7 @@ type Status struct {
 
 // CauseStatus is one group of failed units.
 type CauseStatus struct {
+	Name    string `json:"name"`
 	Number  int    `json:"number"`
 	Count   int    `json:"count"`
 	Gate    string `json:"gate,omitempty"`
@@ -67,9 +68,10 @@ type UnitStatus struct {
 	Rung string `json:"rung,omitempty"`
 	// Machine is the worker of a fleet that made its latest attempt.
 	Machine string `json:"machine,omitempty"`
-	// Cause is the number of a failed unit's group.
-	Cause int    `json:"cause,omitempty"`
-	Hint  string `json:"hint,omitempty"`
+	// Cause is the number of a failed unit's group, and CauseName its name.
+	Cause     int    `json:"cause,omitempty"`
+	CauseName string `json:"cause_name,omitempty"`
+	Hint      string `json:"hint,omitempty"`
 	// Notes are what its agents have left for people.
 	Notes []string `json:"notes,omitempty"`
 	// Question is that of a unit which is asking.
@@ -118,15 +120,17 @@ func NewStatus(r *state.Run, live Live) Status {
 	if r.State == state.Paused {
 		s.PauseReason = new(r.Reason)
 	}
-	causes := Causes(r)
-	for _, c := range causes {
-		s.Causes = append(s.Causes, CauseStatus{c.Number, len(c.Units), c.Gate, c.Summary, c.Example})
+	causeOf := map[*state.Unit]Cause{}
+	for _, c := range Causes(r) {
+		s.Causes = append(s.Causes, CauseStatus{c.Name, c.Number, len(c.Units), c.Gate, c.Summary, c.Example})
+		for _, u := range c.Units {
+			causeOf[u] = c
+		}
 	}
-	numbers := CauseNumbers(causes)
 	for i, u := range r.Units {
 		usage := u.Usage()
 		s.Units[i] = UnitStatus{ID: u.ID, Title: u.Title, State: u.State, Files: u.Files, DependsOn: append([]string{}, u.DependsOn...), Follows: r.Named(u.Follows),
-			Attempts: u.Attempts, Reason: u.Reason, Commit: u.Commit, CostUSD: usage.CostUSD, tokens: tokensOf(usage), Rung: u.Rung(), Machine: live.Machine(u), Cause: numbers[u], Hint: u.Hint, Notes: u.Notes}
+			Attempts: u.Attempts, Reason: u.Reason, Commit: u.Commit, CostUSD: usage.CostUSD, tokens: tokensOf(usage), Rung: u.Rung(), Machine: live.Machine(u), Cause: causeOf[u].Number, CauseName: causeOf[u].Name, Hint: u.Hint, Notes: u.Notes}
 		if s.Units[i].Comment, s.Units[i].Reverted = u.Commenting, u.Reverted(); u.State != state.Landed {
 			s.Units[i].Landing = u.Landing
 		}

@@ -108,6 +108,7 @@ func Report(r *state.Run, o ReportOptions) string {
 		if c.Gate != "" {
 			md.add("\nStopped by %s.\n", md.line(c.Gate))
 		}
+		md.add("\nCause %s.\n", md.line(c.Name))
 		if strings.TrimSpace(c.Example) != "" {
 			md.add("\n%s", md.block(c.Example))
 		}

@@ -123,6 +123,7 @@ type span struct {
 }
 
 type cause struct {
+	Name    string `json:"name"`
 	Number  int    `json:"number"`
 	Count   int    `json:"count"`
 	Gate    string `json:"gate"`

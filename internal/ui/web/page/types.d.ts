@@ -9,7 +9,7 @@ interface Activity { unit: number; stage: string; action: string; machine?: stri
 interface Span { stage: string; at: number; command?: string }
 interface Bar { start: number; end: number; label: string; cost?: number; tokens?: number; incomplete?: boolean; spans?: Span[] }
 interface Verification extends Bar { kind: "verifying" | "screening"; job: number; machine?: string; units?: number[]; count: number; outcome?: "passed" | "failed" | "stopped"; reason?: string }
-interface Cause { number: number; count: number; gate: string; summary: string; unit: string; example: string; retry: string }
+interface Cause { name: string; number: number; count: number; gate: string; summary: string; unit: string; example: string; retry: string }
 interface Shard { branch: string; name: string; units: number; state: "waiting" | "open" | "merged" | "closed"; reason: string; url: string }
 interface Attempt { number: number; rung: string; reason: string; prompt: string; log: string; diff?: string; failure?: string; error?: string }
 interface Detail { commit: string; summary: string; notes?: string[]; failure: string; error?: string; attempts: Attempt[]; diff: string; diffAttempt: number; steps: Step[] }
