@@ -37,7 +37,7 @@ func TestGoldenReference(t *testing.T) {
 	written := before + after
 	for path := range publicFields() {
 		if strings.HasPrefix(path, "doctor.") || strings.HasPrefix(path, "check.") {
-			continue // described with the command, in setup.md and check.md
+			continue // described with the command, in setup.md and following-main.md
 		}
 		name := path[strings.LastIndex(path, ".")+1:]
 		if strings.Contains(path, ".") && !strings.ContainsAny(name, "[*") && !strings.Contains(written, "`"+name+"`") && !strings.Contains(written, `"`+name+`":`) {

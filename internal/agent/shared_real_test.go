@@ -25,7 +25,7 @@ func inCacheOrder(t *testing.T, body []byte) string {
 	return regexp.MustCompile(`"id":"[\w-]+",`).ReplaceAllString(string(all), "") // codex numbers its items anew.
 }
 
-// With -v it prints the figures of docs/reference/cost.md.
+// With -v it prints the figures of docs/contributing/lab-notes.md.
 func TestRealUnitsShareAPrefix(t *testing.T) {
 	const line, users = "Keep every export, and give each one a type.", "The user's own words."
 	task := strings.Repeat(line+"\n", 8<<10/len(line))
