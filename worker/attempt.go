@@ -67,8 +67,15 @@ type attempt struct {
 }
 
 func (a *attempt) enterStage(stage Stage, action string) {
-	if spans := a.result.Spans; len(spans) == 0 || spans[len(spans)-1].Stage != stage {
-		a.result.Spans = append(spans, Span{Stage: stage, Start: time.Now().Truncate(time.Millisecond)})
+	spans, next := a.result.Spans, Span{Stage: stage, Start: time.Now().Truncate(time.Millisecond)}
+	if stage == StageGate {
+		next.Command = text.Head(action, 200)
+	}
+	entered := len(spans) == 0 || spans[len(spans)-1].Stage != stage
+	if entered || spans[len(spans)-1].Command != next.Command {
+		a.result.Spans = append(spans, next)
+	}
+	if entered {
 		a.worktreeLimiter.setStage(a.admission, stage, 0)
 	}
 	a.reportProgress(stage, action)

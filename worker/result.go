@@ -127,6 +127,8 @@ const (
 type Span struct {
 	Stage Stage     `json:"stage"`
 	Start time.Time `json:"start"`
+	// Command is the start of the gate that runs, if one does.
+	Command string `json:"command,omitempty"`
 }
 
 // Progress is what a running attempt is doing.

@@ -173,8 +173,9 @@ type windowRecord struct {
 }
 
 type spanRecord struct {
-	Stage worker.Stage `json:"stage"`
-	Start time.Time    `json:"start"`
+	Stage   worker.Stage `json:"stage"`
+	Start   time.Time    `json:"start"`
+	Command string       `json:"command,omitempty"`
 }
 
 type gateResultRecord struct {

@@ -43,7 +43,7 @@ func sanitizeResult(in resultRecord, skew time.Duration) (worker.Result, error) 
 	}
 	for _, span := range first(in.Spans, 200) {
 		if start := sanitizeTime(span.Start.Add(skew)); slices.Contains(stages, span.Stage) && !start.IsZero() {
-			out.Spans = append(out.Spans, worker.Span{Stage: span.Stage, Start: start.Truncate(time.Millisecond)})
+			out.Spans = append(out.Spans, worker.Span{Stage: span.Stage, Start: start.Truncate(time.Millisecond), Command: text.Head(text.Line(span.Command), 200)})
 		}
 	}
 	return out, nil

@@ -32,6 +32,8 @@ type workers struct {
 	// lineEnds are the kinds that we have given the remedy for.
 	lineEnds []string
 	errors   sched.ErrorStreak
+	// stages are those that open attempts have entered, and the journal lacks.
+	stages []state.Stage
 }
 
 type openAttempt struct {
@@ -99,6 +101,13 @@ func (l *loop) writePrompts(u *state.Unit, request *worker.Request) {
 func (l *loop) progress(key string, p worker.Progress) {
 	id := l.workers.open[key].unit.ID
 	now := l.live.Workers[id]
+	if now.Stage != string(p.Stage) || p.Stage == worker.StageGate && now.Action != p.Action {
+		span := worker.Span{Stage: p.Stage, Start: journalTime()}
+		if p.Stage == worker.StageGate {
+			span.Command = text.Head(p.Action, 200)
+		}
+		l.workers.stages = append(l.workers.stages, state.StageOf(id, span))
+	}
 	if now.Stage != string(p.Stage) {
 		now.Stage, now.StageSince = string(p.Stage), time.Now()
 		if p.Stage == worker.StageAgent {
@@ -113,12 +122,21 @@ func (l *loop) progress(key string, p worker.Progress) {
 	l.workers.agentStarted = l.workers.agentStarted || p.Stage == worker.StageAgent
 }
 
+// recordInFlight comes with a tick, so that stages share a record, and a quick attempt needs none.
+func (l *loop) recordInFlight() {
+	if len(l.workers.stages) > 0 || sched.InFlightDue(l.Run.Running, wallClock()) {
+		l.record(state.Event{InFlight: &state.InFlight{Stages: l.workers.stages}})
+		l.workers.stages = nil
+	}
+}
+
 // ended records an attempt's result and moves its unit on.
 func (l *loop) ended(key string, result worker.Result, err error) {
 	u := l.workers.open[key].unit
 	l.workers.open[key].cancel()
 	delete(l.workers.open, key)
 	delete(l.live.Workers, u.ID)
+	l.workers.stages = slices.DeleteFunc(l.workers.stages, func(s state.Stage) bool { return s.Unit == u.ID })
 	l.world.Took.Attempt = (l.world.Took.Attempt + time.Since(u.Last().Started)) / 2
 	if result.Outcome == worker.Failed && !result.Failure.Headway {
 		if full := l.env.Host.DiskFull(result.Failure); full != nil {

@@ -119,6 +119,7 @@ func (l *loop) drive(signal <-chan struct{}) error {
 		case f := <-l.inbox:
 			f()
 		case <-ticker.C:
+			l.recordInFlight()
 			l.live.Idle = view.Idle(sched.WhyIdle(l.Run, l.policy(), l.world))
 			l.live.Verifications = l.liveVerifications()
 			l.observer.Tick(l.Run, l.live)

@@ -35,8 +35,11 @@ func (l *loop) replan() bool {
 		if err == nil {
 			err = l.Setup.CheckTemplates(plan, l.Run.Tip)
 		}
+		if l.live.Warning = ""; err != nil {
+			l.live.Warning = err.Error() + "\nGoing on with the stories as they last were, until it is put right."
+		}
 		if err != nil && w.broken == nil {
-			l.Warnings = append(l.Warnings, err.Error()+"\nGoing on with the stories as they last were, until it is put right.")
+			l.Warnings = append(l.Warnings, l.live.Warning)
 		}
 		if w.broken = err; err == nil {
 			w.next, w.idle = &plan, time.Time{}

@@ -32,7 +32,7 @@ func Project(r *state.Run, speedUp float64) state.Forecast {
 				cost, paid = cost+dollars, paid+1
 			}
 			for _, a := range u.History {
-				if len(a.Spans) > 0 { // one that a crash cut short has no end that we know
+				if a.Timed() {
 					took += a.Ended.Sub(a.Started)
 				}
 			}

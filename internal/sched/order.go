@@ -82,7 +82,7 @@ func LongestFirst(units []planner.Unit, r *state.Run, canaries int) {
 	sizes, times := make([]int64, len(units)), make([]time.Duration, len(units))
 	for i, u := range units {
 		sizes[i] = u.Size
-		if known := r.Unit(u.ID); known != nil && known.Last() != nil && len(known.Last().Spans) > 0 {
+		if known := r.Unit(u.ID); known != nil && known.Last() != nil && known.Last().Timed() {
 			times[i] = known.Last().Ended.Sub(known.Last().Started)
 		}
 	}

@@ -26,6 +26,8 @@ type Event struct {
 	End   *End   `json:"end,omitempty"`
 	Move  *Move  `json:"move,omitempty"`
 	Hint  *Hint  `json:"hint,omitempty"`
+	// InFlight is about all that are running.
+	InFlight *InFlight `json:"in_flight,omitempty"`
 	// Answer settles a question. A Move goes with it.
 	Answer *Answer `json:"answer,omitempty"`
 	// Refund is a unit that gets back an attempt, since its failure was the agent's fault.

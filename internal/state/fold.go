@@ -36,6 +36,9 @@ func (r *Run) Apply(e Event) []Change {
 			r.begin(u, *e.Begin, fx.CountStart)
 		}
 	}
+	if e.InFlight != nil {
+		r.applyInFlight(*e.InFlight)
+	}
 	if e.End != nil {
 		r.Usage = r.Plus(worker.Usage(e.End.Result.usage))
 		if len(e.End.Result.Windows) > 0 {
@@ -162,14 +165,14 @@ func (r *Run) begin(u *Unit, b Begin, counted bool) {
 	if counted {
 		r.Starts++
 	}
-	u.History = append(u.History, Attempt{Begin: b, Number: u.Attempts, Started: r.Updated, counted: counted})
+	u.History = append(u.History, Attempt{Begin: b, Number: u.Attempts, Started: r.Updated, Seen: r.Updated, counted: counted})
 	r.enter(u, Running, "", "", true)
 }
 
 func (r *Run) end(u *Unit, result Result, refund bool) {
 	a := u.Last()
-	a.Ended, a.Outcome, a.Usage = r.Updated, result.Outcome, worker.Usage(result.usage)
-	a.Spans = each(result.Spans, func(s span) worker.Span { return worker.Span(s) })
+	a.Outcome, a.Usage = result.Outcome, worker.Usage(result.usage)
+	a.endTimes(r.Updated, result)
 	a.Unsaved, a.AgentDone, a.Machine = result.Unsaved, result.AgentDone, result.Machine
 	u.Charged += a.Dollars()
 	a.Action, a.Commit = result.Action, result.Commit
@@ -235,6 +238,9 @@ func (r *Run) move(u *Unit, m Move, fx *Effects) {
 		if a := u.Last(); a != nil {
 			a.Outcome, a.Reason, a.Output = worker.Failed, m.Failure.Reason, m.Failure.Output
 		}
+	}
+	if a := u.Last(); a != nil && m.Cause == CauseConflict && m.Failure == nil && (u.State == Queued || u.State == Running) {
+		a.Conflicted, a.Reason = true, m.Reason
 	}
 	if m.Inherit != nil {
 		u.Inherited = slices.Concat(u.Inherited, each(append(slices.Clip(m.InheritBefore), *m.Inherit), func(g Gate) worker.Gate { return worker.Gate(g) }))

@@ -56,8 +56,9 @@ type window struct {
 }
 
 type span struct {
-	Stage worker.Stage `json:"stage"`
-	Start time.Time    `json:"start"`
+	Stage   worker.Stage `json:"stage"`
+	Start   time.Time    `json:"start"`
+	Command string       `json:"command,omitempty"`
 }
 
 type gateResult struct {

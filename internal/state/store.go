@@ -109,9 +109,11 @@ func (r *Run) Abandon() {
 	r.Stop = Stop{State: Interrupted}
 	for _, u := range slices.Clone(r.Running) {
 		// The journal learns what a model had used only when the run is carried on.
-		if a := u.Last(); a != nil && a.ByModel() {
+		a := u.Last()
+		if a.ByModel() {
 			a.Incomplete, r.Incomplete = true, true
 		}
+		a.cutShort()
 		r.enter(u, Pending, "interrupted", CauseInterrupted, true)
 	}
 }

@@ -135,6 +135,11 @@ type Attempt struct {
 	Reason         string
 	worker.Usage
 	Spans []worker.Span
+	// Seen is when it was last known to be running. CutShort says that its end is not known, and Ended is Seen.
+	Seen     time.Time
+	CutShort bool
+	// Conflicted says that its work did not apply to the branch, as Reason tells.
+	Conflicted bool
 	// Machine is the worker of a fleet that ran it.
 	Machine string
 	// Commit is the work that it saved, if any, and Output that of its failure.

@@ -133,7 +133,11 @@ func (t *Transcript) printEnd(a *state.Attempt) {
 	if a.Ended.IsZero() {
 		return
 	}
-	line := fmt.Sprintf("--- %s after %s", strings.ReplaceAll(string(cmp.Or(a.Outcome, worker.Interrupted)), "_", " "), text.Duration(a.Ended.Sub(a.Started)))
+	took := text.Duration(a.Ended.Sub(a.Started))
+	if a.CutShort {
+		took = "at least " + took
+	}
+	line := fmt.Sprintf("--- %s after %s", strings.ReplaceAll(string(cmp.Or(a.Outcome, worker.Interrupted)), "_", " "), took)
 	if spent := view.Spent(a.Usage); spent != "" {
 		line += " (" + spent + ")"
 	}

@@ -21,6 +21,8 @@ type Status struct {
 	Idle     Idle            `json:"idle,omitzero"`
 	Windows  []worker.Window `json:"windows,omitempty"`
 	Behind   *Behind         `json:"behind,omitempty"`
+	// Warning says why edits to the source are not being taken up.
+	Warning string `json:"warning,omitempty"`
 	// Verifications are those in flight.
 	Verifications []VerificationStatus `json:"verifications,omitempty"`
 	// Rungs counts the landed units by who finished them.
@@ -114,7 +116,7 @@ func NewStatus(r *state.Run, live Live) Status {
 	s := Status{Branch: r.Branch, Run: r.ID, State: r.State, PauseDetail: r.Detail, CostUSD: r.CostUSD, Loop: NewLoopStatus(r, live), Units: make([]UnitStatus, len(r.Units))}
 	s.tokens, s.Forecast, s.Wait, s.Windows, s.Rungs = tokensOf(r.Usage), r.Forecast, r.Wait, windows(r, live), rungs(r)
 	s.Unchecked, s.Findings = append([]string{}, r.Unchecked()...), Findings(r)
-	s.Behind, s.Idle, s.Verifications = live.Behind, live.Idle, verifications(live)
+	s.Behind, s.Idle, s.Warning, s.Verifications = live.Behind, live.Idle, live.Warning, verifications(live)
 	s.Flaky, s.LostTests = newFlakeStatus(r), r.Losses()
 	s.Decisions = Decisions(r)
 	if r.State == state.Paused {

@@ -131,7 +131,7 @@ func Rungs(r *state.Run) string {
 
 // Facts are the lines about money and waits that apply to the run as it is.
 func Facts(r *state.Run, live Live) []string {
-	lines := append(FindingsLines(r), Waiting(r.Wait), live.Idle.Line(), QueueWait(r), Rungs(r), Windows(r, live), live.Behind.Line(r))
+	lines := append(FindingsLines(r), text.Clean(live.Warning), Waiting(r.Wait), live.Idle.Line(), QueueWait(r), Rungs(r), Windows(r, live), live.Behind.Line(r))
 	if r.State != state.Finished {
 		lines = append(lines, Forecast(r))
 	}

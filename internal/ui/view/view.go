@@ -20,6 +20,8 @@ type Live struct {
 	Merger  Activity            `json:"merger,omitzero"`
 	Windows []worker.Window     `json:"windows,omitempty"`
 	Idle    Idle                `json:"idle,omitzero"`
+	// Warning says why edits to the source are not being taken up.
+	Warning string `json:"warning,omitempty"`
 	// Verifications are those in flight, oldest first, each with only its present gate.
 	Verifications []state.Verification `json:"verifications,omitempty"`
 	// Behind comes from git, for the commands that ask it.
