@@ -1,10 +1,9 @@
-package sched_test
+package sched
 
 import (
 	"testing"
 	"time"
 
-	"github.com/ralph-fanout/ralph-fanout/internal/sched"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 )
 
@@ -20,7 +19,7 @@ func TestInFlightDue(t *testing.T) {
 		{20 * time.Minute, 21 * time.Minute, true},
 	} {
 		u := &state.Unit{History: []state.Attempt{{Started: start, Seen: start.Add(c.seen)}}}
-		if got := sched.InFlightDue([]*state.Unit{u}, start.Add(c.now)); got != c.want {
+		if got := InFlightDue([]*state.Unit{u}, start.Add(c.now)); got != c.want {
 			t.Errorf("%+v: got %v", c, got)
 		}
 	}

@@ -67,7 +67,7 @@ func newDetail(r *state.Run, u *state.Unit) *detail {
 	if u.Failure != nil {
 		d.Failure = text.Clean(u.Failure.Output)
 	}
-	if u.State == state.Failed {
+	if u.State == state.Failed && r.Unit(u.ID) == u { // one that has left the plan cannot be retried
 		d.Steps = []step{{"Retry", view.Command(r, "retry", u.ID)}, {"Fix by hand", view.Command(r, "open", u.ID)}}
 	}
 	if u.State == state.Asking {

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -33,13 +34,14 @@ type feed struct {
 
 	// A page from before planRev needs everything.
 	rev, planRev, causesRev int
-	units                   []*state.Unit
+	units, former           []*state.Unit
 	index                   map[*state.Unit]int
 	named                   map[string]*state.Unit
 	rowKeys                 []rowKey
 	unitRevs, jobRevs       []int
 	verificationRevs        []int
 	causes                  []cause
+	lacks                   []string
 	causeCount              int
 	causeOf                 map[*state.Unit]int
 	shipping                shipping
@@ -47,10 +49,10 @@ type feed struct {
 
 // A rowKey differs whenever a unit's row does, and is cheap to make for every unit.
 type rowKey struct {
-	state          state.UnitState
-	reason         string
-	since          time.Time
-	history, cause int
+	state                 state.UnitState
+	reason                string
+	since                 time.Time
+	history, spans, cause int
 }
 
 func (f *feed) refresh() error {
@@ -99,7 +101,13 @@ func (f *feed) revise() {
 		for i, u := range f.units {
 			f.index[u], f.named[text.Name(u.ID)] = i, u
 		}
+		f.former = slices.SortedFunc(f.run.Former(), func(a, b *state.Unit) int { return cmp.Compare(a.ID, b.ID) })
+		f.former = slices.DeleteFunc(f.former, func(u *state.Unit) bool { return len(u.History) == 0 })
+		for _, u := range f.former {
+			f.named[text.Name(u.ID)] = u
+		}
 	}
+	f.lacks = view.Lacks(f.run)
 	// Grouping reads every failure's output, so it waits until the failures differ.
 	if replanned || slices.ContainsFunc(f.units, func(u *state.Unit) bool {
 		was := f.rowKeys[f.index[u]]
@@ -121,7 +129,11 @@ func (f *feed) revise() {
 }
 
 func (f *feed) rowKey(u *state.Unit) rowKey {
-	return rowKey{u.State, u.Reason, u.Since, len(u.History), f.causeOf[u]}
+	spans := 0
+	if a := u.Last(); a != nil {
+		spans = len(a.Spans)
+	}
+	return rowKey{u.State, u.Reason, u.Since, len(u.History), spans, f.causeOf[u]}
 }
 
 func (f *feed) regroup() {
@@ -143,6 +155,9 @@ func (f *feed) since(rev int) update {
 	u := update{Rev: f.rev, Whole: rev < f.planRev || rev > f.rev, Head: f.head(), Units: []row{}, Jobs: []bar{}, Verifications: []verification{}}
 	if u.Whole {
 		rev = 0
+		for i := range f.former {
+			u.Former = append(u.Former, f.formerRow(i))
+		}
 	}
 	for i, at := range f.unitRevs {
 		if at > rev {

@@ -46,7 +46,7 @@ func (f *feed) save(ctx context.Context, o Options, units, bytes int) (*saved, e
 	interest := func(u *state.Unit) int {
 		return slices.Index([]bool{examples[text.Name(u.ID)], u.State == state.Failed, !u.State.Done(), len(u.History) > 1, true}, true)
 	}
-	worked := slices.DeleteFunc(slices.Clone(f.units), func(u *state.Unit) bool { return len(u.History) == 0 && u.Commit == "" })
+	worked := slices.DeleteFunc(slices.Concat(f.units, f.former), func(u *state.Unit) bool { return len(u.History) == 0 && u.Commit == "" })
 	slices.SortStableFunc(worked, func(a, b *state.Unit) int { return cmp.Compare(interest(a), interest(b)) })
 
 	s := &saved{Details: map[int]json.RawMessage{}}
@@ -60,7 +60,11 @@ func (f *feed) save(ctx context.Context, o Options, units, bytes int) (*saved, e
 		if bytes -= len(content); bytes < 0 {
 			break
 		}
-		s.Details[f.index[u]] = content
+		index, planned := f.index[u]
+		if !planned {
+			index = len(f.units) + slices.Index(f.former, u)
+		}
+		s.Details[index] = content
 	}
 	if n := len(worked) - len(s.Details); n > 0 {
 		s.LeftOut = fmt.Sprintf("To stay small, this file leaves out the prompts, logs and diffs of %s, keeping failures first. `ralph-fanout ui` shows them all.", text.Count(n, "unit"))

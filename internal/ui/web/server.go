@@ -66,7 +66,7 @@ func (s *Server) guard(next http.Handler) http.Handler {
 		case host != "127.0.0.1" && host != "localhost" && host != "::1":
 			http.Error(w, "This page is served only as 127.0.0.1 or localhost.", http.StatusForbidden)
 		case subtle.ConstantTimeCompare([]byte(r.URL.Query().Get("token")), []byte(s.token)) != 1:
-			http.Error(w, "The token is missing or wrong. Open the whole URL that `ralph-fanout ui` printed.", http.StatusForbidden)
+			http.Error(w, "The token is missing or wrong, or `ralph-fanout ui` has been restarted and has a new one. Open the whole URL that it last printed.", http.StatusForbidden)
 		default:
 			next.ServeHTTP(w, r)
 		}

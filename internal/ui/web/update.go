@@ -1,7 +1,7 @@
 package web
 
 import (
-	"os"
+	"cmp"
 	"strconv"
 	"strings"
 	"time"
@@ -21,6 +21,8 @@ type update struct {
 	Head  head  `json:"head"`
 	Units []row `json:"units"`
 	Jobs  []bar `json:"jobs"`
+	// Former are the units that have left the plan after an attempt. They come with a Whole.
+	Former []row `json:"former,omitempty"`
 	// Verifications have ended, and the head has those in flight.
 	Verifications []verification `json:"verifications"`
 	// Causes is nil when they have not changed.
@@ -42,6 +44,8 @@ type head struct {
 	Forecast *state.Forecast `json:"forecast"`
 	Workers  []activity      `json:"workers,omitempty"`
 	Merger   *activity       `json:"merger"`
+	// Lacks is what Usage leaves out.
+	Lacks []string `json:"lacks,omitempty"`
 	// Verifications are in flight.
 	Verifications []verification `json:"verifications,omitempty"`
 	shipping
@@ -69,12 +73,11 @@ type step struct {
 }
 
 type activity struct {
-	Unit       int    `json:"unit"`
-	Stage      string `json:"stage"`
-	Action     string `json:"action"`
-	Machine    string `json:"machine,omitempty"`
-	Since      int64  `json:"since"`
-	StageSince int64  `json:"stageSince"`
+	Unit    int    `json:"unit"`
+	Stage   string `json:"stage"`
+	Action  string `json:"action"`
+	Machine string `json:"machine,omitempty"`
+	Since   int64  `json:"since"`
 }
 
 type row struct {
@@ -94,6 +97,8 @@ type bar struct {
 	Start int64 `json:"start"`
 	// End is 0 while it lasts.
 	End int64 `json:"end"`
+	// CutShort says that End is only when it was last seen.
+	CutShort bool `json:"cutShort,omitempty"`
 	// Label is an attempt's outcome or a job's stage.
 	Label      string  `json:"label"`
 	Cost       float64 `json:"cost,omitempty"`
@@ -136,9 +141,9 @@ type cause struct {
 func (f *feed) head() head {
 	r, live := f.run, view.ReadLive(f.store, f.run)
 	h := head{Branch: text.Name(r.Branch), Command: r.Start.Source.Command, State: r.State, Headline: view.Headline(r),
-		Causes: f.causeCount, Now: time.Now().UnixMilli(), Usage: r.Usage, Forecast: r.Forecast, shipping: f.shipping}
+		Causes: f.causeCount, Now: time.Now().UnixMilli(), Usage: r.Usage, Lacks: f.lacks, Forecast: r.Forecast, shipping: f.shipping}
 	h.Budget, _ = strconv.ParseFloat(r.Start.Settings["budget"], 64) // 0 is none
-	notes := append([]string{r.Detail, view.Waiting(r.Wait), live.Idle.Line(), view.QueueWait(r), view.Windows(r, live), view.Rungs(r), f.shipping.problem}, view.FindingsLines(r)...)
+	notes := append([]string{r.Detail, live.Warning, view.Waiting(r.Wait), live.Idle.Line(), view.QueueWait(r), view.Windows(r, live), view.Rungs(r), f.shipping.problem}, view.FindingsLines(r)...)
 	notes = append(notes, view.OpenQuestions(r)...)
 	if f.abandoned {
 		notes = append(notes, "The run's process was killed or crashed. Its work is kept.")
@@ -187,7 +192,7 @@ func (f *feed) readShards() shipping {
 }
 
 func newActivity(unit int, a view.Activity) activity {
-	return activity{unit, a.Stage, text.Line(a.Action), text.Line(a.Machine), a.Since.UnixMilli(), max(a.Since.UnixMilli(), a.StageSince.UnixMilli())}
+	return activity{unit, a.Stage, text.Line(a.Action), text.Line(a.Machine), a.Since.UnixMilli()}
 }
 
 func (f *feed) row(i int) row {
@@ -197,29 +202,35 @@ func (f *feed) row(i int) row {
 	for _, need := range u.Needs() {
 		r.Needs = append(r.Needs, f.index[need])
 	}
-	for n, a := range u.History {
-		b := bar{Start: a.Started.UnixMilli(), Label: string(a.Outcome), Cost: a.Dollars(), Tokens: a.InputTokens + a.OutputTokens, Incomplete: a.Incomplete}
-		switch {
-		case u.State == state.Running && n == len(u.History)-1:
-			b.Label = string(state.Running)
-		case len(a.Spans) > 0:
-			b.End = a.Ended.UnixMilli()
-		default:
-			// A crash cut it short, and Ended is at best when that was noticed.
-			b.End, b.Label = b.Start, string(worker.Interrupted)
-			if log, err := os.Stat(f.store.Logs(f.open.ID).Log(a.Key)); err == nil {
-				b.End = max(b.Start, log.ModTime().UnixMilli())
-			}
-			if a.Outcome != "" {
-				b.End, b.Label = min(b.End, a.Ended.UnixMilli()), string(a.Outcome)
-			}
-		}
-		for _, s := range a.Spans {
-			b.Spans = append(b.Spans, span{Stage: s.Stage, At: s.Start.Sub(a.Started).Milliseconds()})
-		}
-		r.History = append(r.History, b)
+	r.History = attemptBars(u)
+	return r
+}
+
+// formerRow is that of a unit which has left the plan. Its index follows those of the plan.
+func (f *feed) formerRow(i int) row {
+	u := f.former[i]
+	r := row{Index: len(f.units) + i, ID: text.Name(u.ID), Title: text.Line(u.Title), State: u.State, Reason: "removed from the plan", History: attemptBars(u)}
+	if u.State == state.Pending {
+		r.State = state.Abandoned
 	}
 	return r
+}
+
+func attemptBars(u *state.Unit) (bars []bar) {
+	for _, a := range u.History {
+		b := bar{Start: a.Started.UnixMilli(), End: a.Ended.UnixMilli(), Label: string(cmp.Or(a.Outcome, worker.Interrupted)), CutShort: a.CutShort,
+			Cost: a.Dollars(), Tokens: a.InputTokens + a.OutputTokens, Incomplete: a.Incomplete}
+		if a.Ended.IsZero() {
+			b.End, b.Label = 0, string(state.Running)
+		} else if a.Conflicted {
+			b.Label = "conflict"
+		}
+		for _, s := range a.Spans {
+			b.Spans = append(b.Spans, span{Stage: s.Stage, At: s.Start.Sub(a.Started).Milliseconds(), Command: text.Line(s.Command)})
+		}
+		bars = append(bars, b)
+	}
+	return bars
 }
 
 func (f *feed) verification(v state.Verification) verification {

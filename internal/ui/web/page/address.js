@@ -22,7 +22,7 @@ function read() {
   const fields = new URLSearchParams(location.hash.slice(1)), get = (/** @type {string} */ name) => fields.get(name) ?? "";
   const { units } = /** @type {Entry} */ (history.state ?? {});
   Object.assign(filter, {
-    search: get("q"), states: new Set(get("state").split(" ").filter((name) => states.some((state) => state === name))), cause: Number(get("cause")) || 0,
+    search: get("q"), states: new Set(get("state").split(" ").filter((name) => states.some((state) => state === name))), cause: get("cause"),
     verification: units ? { label: get("verification"), units } : null, unread: fields.has("unread"), order: get("sort"),
   });
   Object.assign(opened, { id: get("unit"), attempt: Math.max(0, parseInt(get("attempt")) || 0) - 1, tab: get("tab") });

@@ -1,7 +1,7 @@
 // Spending over time, with the forecast and the budget. Tokens stand in where agents report no cost.
 import { hover, surface } from "page/canvas.js";
 import { $, setText } from "page/dom.js";
-import { clamp, clock, compact, dollars, sum } from "page/format.js";
+import { clamp, clock, compact, dollars } from "page/format.js";
 import { remaining, run } from "page/run.js";
 import { work } from "page/work.js";
 
@@ -23,14 +23,15 @@ function roundStep(most) {
 }
 
 export function drawCost() {
-  const { usage, budget = 0 } = run.head, { attempts, axis } = work();
+  const { usage, state, budget = 0 } = run.head, { attempts, axis } = work();
   const priced = Boolean(usage.cost_usd), spent = usage.cost_usd || (usage.input_tokens ?? 0) + (usage.output_tokens ?? 0);
   $("cost-card").hidden = !spent;
   $("timeline-card").classList.toggle("wide", !spent);
   if (!spent) return;
   format = priced ? dollars : compact;
-  const forecast = (priced && run.head.forecast?.total_usd) || 0, ahead = forecast > spent ? remaining() : 0;
-  const note = forecast ? `${format(spent)} spent, ${format(forecast)} forecast after the canaries` : `${format(spent)} so far`;
+  const forecast = (priced && state !== "interrupted" && run.head.forecast?.total_usd) || 0, ahead = forecast > spent ? remaining() : 0;
+  const figure = `${priced && usage.estimated ? "about " : ""}${format(spent)} ${state === "finished" && !usage.incomplete ? "in all" : state === "finished" ? "reported" : "so far"}`;
+  const note = figure + (forecast ? `, ${format(forecast)} forecast after the canaries` : priced ? "" : "; no cost reported");
   setText($("cost-title"), (priced ? "Cost" : "Tokens") + (usage.incomplete ? ", incomplete" : ""));
   setText($("cost-note"), note);
   $("cost").setAttribute("aria-label", note);
@@ -52,7 +53,7 @@ export function drawCost() {
 
   /** @param {Work} attempt */
   const amountOf = (attempt) => (priced ? attempt.cost : attempt.tokens) ?? 0;
-  let total = Math.max(0, spent - sum(attempts, amountOf)); // by units that have left the plan
+  let total = 0;
   pen.beginPath();
   pen.moveTo(left, yOf(total));
   points = attempts.filter(amountOf).sort((a, b) => a.end - b.end).map((attempt) => {

@@ -13,7 +13,7 @@ function attempts(unit, detail, chosen, choose) {
       h("span", {}, h("i", { class: "muted" }, `${i + 1}. `), about && `Attempt ${about.number}`), h("b", { class: bar.label }, bar.label.replace("_", " ")),
       h("span", { class: "muted", title: about?.reason ?? "" }, about?.reason), h("span", { class: "muted" }, about?.rung),
       h("time", { class: "muted" }, `${day(bar.start)} ${clock(bar.start)}`),
-      h("span", {}, duration(lasted(bar))), spending(bar.cost ? dollars(bar.cost) : bar.tokens ? compact(bar.tokens) : "", bar.incomplete));
+      h("span", {}, (bar.cutShort ? "≥ " : "") + duration(lasted(bar))), spending(bar.cost ? dollars(bar.cost) : bar.tokens ? compact(bar.tokens) : "", bar.incomplete));
   }));
 }
 

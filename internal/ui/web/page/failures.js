@@ -6,7 +6,7 @@ import { changed, countOf, filter, openUnit, run } from "page/run.js";
 /** @param {Cause} cause */
 function group(cause) {
   const narrow = () => {
-    filter.cause = filter.cause === cause.number ? 0 : cause.number;
+    filter.cause = filter.cause === cause.name ? "" : cause.name;
     filter.states.clear();
     changed();
   };
@@ -15,10 +15,10 @@ function group(cause) {
     if (unit) openUnit(unit);
   };
   return h("article", {},
-    h("button", { type: "button", class: "cause", title: "Show only these units", "data-key": `cause ${cause.number}`, "aria-pressed": filter.cause === cause.number, click: narrow },
+    h("button", { type: "button", class: "cause", title: "Show only these units", "data-key": `cause ${cause.name}`, "aria-pressed": filter.cause === cause.name, click: narrow },
       h("b", {}, number(cause.count)), h("span", {}, cause.summary)),
-    h("p", { class: "muted" }, `Cause ${cause.number} · `, cause.gate && h("code", {}, cause.gate), cause.gate && " · ",
-      h("button", { type: "button", class: "link", "data-key": `example ${cause.number}`, click: open }, cause.unit)),
+    h("p", { class: "muted" }, `${cause.name} · `, cause.gate && h("code", {}, cause.gate), cause.gate && " · ",
+      h("button", { type: "button", class: "link", "data-key": `example ${cause.name}`, click: open }, cause.unit)),
     cause.example && h("pre", {}, cause.example.replace(/\n\s*\n/g, "\n")),
     command(cause.retry));
 }

@@ -33,7 +33,7 @@ function chip(state) {
 }
 
 function dropCause() {
-  filter.cause = 0;
+  filter.cause = "";
   changed();
 }
 
@@ -53,7 +53,7 @@ export function showFilters() {
   show($("filters"), [[...run.counts], [...filter.states], filter.cause, filter.verification?.label, filter.unread, unread], () => [
     ...states.filter((state) => countOf(state) || filter.states.has(state)).map(chip),
     unread && h("button", { type: "button", "data-key": "unread", "aria-pressed": filter.unread, click: toggleUnread }, "unread ", h("b", {}, unread)),
-    filter.cause > 0 && h("button", { type: "button", "data-key": "cause", "aria-pressed": true, click: dropCause }, `cause ${filter.cause} ×`),
+    filter.cause && h("button", { type: "button", "data-key": "cause", "aria-pressed": true, click: dropCause }, `cause ${filter.cause} ×`),
     filter.verification !== null && h("button", { type: "button", "data-key": "verification", "aria-pressed": true, click: dropVerification }, `${filter.verification.label} ×`),
   ]);
 }

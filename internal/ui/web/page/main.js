@@ -6,6 +6,7 @@ import { showFilters } from "page/filters.js";
 import { showGraph } from "page/graph.js";
 import { drawGrid } from "page/grid.js";
 import { keep, recall } from "page/kept.js";
+import { showHeader } from "page/header.js";
 import { showList } from "page/list.js";
 import { changed, onChange, run } from "page/run.js";
 import { follow } from "page/server.js";
@@ -15,7 +16,7 @@ import { showTimeline } from "page/timeline.js";
 import { showUnit } from "page/unit.js";
 
 // Those that change the layout come before those that measure it.
-for (const view of [showSummary, showShards, showFailures, showFilters, showGraph, drawCost, showTimeline, drawGrid, showList, showUnit, showAddress]) onChange(view);
+for (const view of [showHeader, showSummary, showShards, showFailures, showFilters, showGraph, drawCost, showTimeline, drawGrid, showList, showUnit, showAddress]) onChange(view);
 
 new ResizeObserver(changed).observe(document.body);
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", changed);
@@ -33,5 +34,4 @@ $("theme").addEventListener("click", () => {
   changed();
 });
 
-if (run.saved) $("link").textContent = `Saved ${new Date(run.head.now).toLocaleString()}`;
-else follow();
+if (!run.saved) follow();

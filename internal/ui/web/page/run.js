@@ -17,15 +17,18 @@ export const run = {
   /** @type {Verification[]} */ verifications: [],
   /** @type {Cause[]} */ causes: [],
   /** @type {Map<State, number>} */ counts: new Map(),
-  /** The stages seen so far of running attempts, which the journal gets only when they end.
-   * @type {WeakMap<Bar, Span[]>} */
-  stages: new WeakMap(),
+  /** The units that have left the plan after an attempt. @type {Unit[]} */
+  former: [],
+  /** When the server last answered, and why it no longer does. */
+  seen: 0,
+  trouble: "",
 };
 
 export const filter = {
   search: "",
   /** @type {Set<State>} */ states: new Set(),
-  cause: 0,
+  /** A cause's name, or "". */
+  cause: "",
   /** The units of one verification. @type {{label: string, units: Set<string>} | null} */
   verification: null,
   unread: false,
@@ -54,27 +57,16 @@ export function changed() {
 
 /** @param {Update} update */
 export function apply(update) {
+  run.seen = update.head.now;
   if (update.rev === run.rev && update.head.state !== "running") return;
-  if (update.whole) Object.assign(run, { units: [], jobs: [], verifications: [], plan: update.rev });
+  if (update.whole) Object.assign(run, { units: [], former: update.former ?? [], jobs: [], verifications: [], plan: update.rev });
   for (const unit of update.units) run.units[unit.index] = unit;
   run.jobs = run.jobs.concat(update.jobs);
   run.verifications = run.verifications.concat(update.verifications);
-  if (update.causes) {
-    // Causes are numbered by size, so the chosen one may have a new number.
-    const chosen = run.causes.find((c) => c.number === filter.cause);
-    filter.cause = update.causes.find((c) => c.summary === chosen?.summary && c.gate === chosen.gate)?.number ?? 0;
-    run.causes = update.causes;
-  }
+  run.causes = update.causes ?? run.causes;
   Object.assign(run, { head: update.head, rev: update.rev });
   run.counts.clear();
   for (const { state } of run.units) run.counts.set(state, (run.counts.get(state) ?? 0) + 1);
-  for (const worker of run.head.workers ?? []) {
-    const bar = run.units[worker.unit].history?.at(-1);
-    if (!bar) continue;
-    const seen = run.stages.get(bar) ?? [];
-    if (seen.at(-1)?.stage !== worker.stage) seen.push({ stage: worker.stage, at: Math.max(0, worker.stageSince - bar.start) });
-    run.stages.set(bar, seen);
-  }
   changed();
 }
 
@@ -96,8 +88,9 @@ function searchText(unit) {
 /** The test of whether a unit passes the filter. @returns {(unit: Unit) => boolean} */
 export function matcher() {
   const words = folded(filter.search).split(/\s+/).filter(Boolean);
+  const cause = run.causes.find((c) => c.name === filter.cause)?.number ?? -1;
   return (u) => {
-    if ((filter.states.size && !filter.states.has(u.state)) || (filter.cause && u.cause !== filter.cause)) return false;
+    if ((filter.states.size && !filter.states.has(u.state)) || (filter.cause && u.cause !== cause)) return false;
     if (filter.verification && !filter.verification.units.has(u.id)) return false;
     return (!filter.unread || isUnread(u)) && words.every((word) => searchText(u).includes(word));
   };
@@ -113,10 +106,10 @@ export function note(unit) {
 /** @param {Bar} bar */
 export const lasted = (bar) => (bar.end || run.head.now) - bar.start;
 
-/** How long the forecast gives the units that are left, or 0. */
+/** How long the forecast gives the units that are left, or 0 if it may no longer hold. */
 export function remaining() {
   const { forecast, state } = run.head;
-  return forecast?.units && state !== "finished" ? (1000 * forecast.seconds * countOf("pending", "running")) / forecast.units : 0;
+  return forecast?.units && (state === "running" || state === "paused") && !run.trouble ? (1000 * forecast.seconds * countOf("pending", "running")) / forecast.units : 0;
 }
 
 /** Opens a unit's panel. An attempt opens at its output, unless a tab is given. @param {Unit} unit @param {{attempt?: number, tab?: string}} at */

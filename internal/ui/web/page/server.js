@@ -1,30 +1,44 @@
-// Asks the server for what has changed.
-import { $, setText } from "page/dom.js";
-import { apply, run } from "page/run.js";
+// Asks the server for what has changed, and knows when it does not answer.
+import { showHeader } from "page/header.js";
+import { apply, changed, run } from "page/run.js";
+
+const noAnswer = "No answer from `ralph-fanout ui`.";
 
 /** @param {string} path @param {Record<string, string>} query */
 export async function ask(path, query) {
   const token = new URLSearchParams(location.search).get("token") ?? "";
-  const response = await fetch(`${path}?${new URLSearchParams({ ...query, token })}`).catch(() => {
-    throw new Error("No answer from `ralph-fanout ui`. This is the run as last seen.");
-  });
-  if (!response.ok) throw new Error(await response.text());
-  return response.json();
+  const lost = () => Promise.reject(new Error(noAnswer));
+  const response = await fetch(`${path}?${new URLSearchParams({ ...query, token })}`, { signal: AbortSignal.timeout(60_000) }).catch(lost);
+  // The token was good when this page was served.
+  if (response.status === 403) throw new Error("`ralph-fanout ui` has been restarted. Open the new URL that it printed.");
+  if (!response.ok) throw new Error((await response.text()).trim());
+  return response.json().catch(lost);
+}
+
+/** @param {string} trouble */
+function setTrouble(trouble) {
+  if (trouble !== run.trouble) changed();
+  run.trouble = trouble;
+  showHeader(); // a hidden page gets no frames, and its title is still in sight
 }
 
 /** Keeps the run up to date, for as long as the page is open. */
 export async function follow() {
+  let wake = () => {};
+  document.addEventListener("visibilitychange", () => wake());
   for (;;) {
-    let trouble = "";
+    // The request goes on, since a large answer may only be slow.
+    const late = setTimeout(setTrouble, 4000, noAnswer);
     try {
       apply(await ask("update", { since: String(run.rev) }));
+      setTrouble("");
     } catch (error) {
-      trouble = /** @type {Error} */ (error).message;
+      setTrouble(/** @type {Error} */ (error).message);
     }
-    setText($("link"), trouble || "Updating live");
-    $("link").classList.toggle("trouble", trouble !== "");
-    await new Promise((resolve) => setTimeout(resolve, run.head.state === "running" && !trouble ? 500 : 1000));
-    // A hidden page gets no frames, and so asks nothing.
-    await new Promise(requestAnimationFrame);
+    clearTimeout(late);
+    await new Promise((resolve) => {
+      wake = () => resolve(null);
+      setTimeout(resolve, document.hidden ? 10_000 : run.head.state === "running" && !run.trouble ? 500 : 1000);
+    });
   }
 }

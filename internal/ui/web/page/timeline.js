@@ -65,7 +65,7 @@ function open(bar) {
   const v = bar?.verification, units = v ? unitsOf(v) : [];
   if (!v || !units.length) return;
   const part = units.length < v.count ? `, ${number(units.length)} shown` : "";
-  Object.assign(filter, { cause: 0, verification: { label: `${v.label} at ${clock(v.start)}${part}`, units: new Set(units.map((unit) => unit.id)) } });
+  Object.assign(filter, { cause: "", verification: { label: `${v.label} at ${clock(v.start)}${part}`, units: new Set(units.map((unit) => unit.id)) } });
   filter.states.clear();
   changed();
   $("units-card").scrollIntoView({ block: "nearest" });
@@ -78,7 +78,7 @@ function describe(bar) {
   for (const { stage, command = stage, length } of stagesOf(bar)) totals.set(command, (totals.get(command) ?? 0) + length);
   const longest = [...totals].filter(([, ms]) => ms >= 50).sort((a, b) => b[1] - a[1]).slice(0, 6);
   const { title, lines } = bar.verification ? describeVerification(bar.verification) : { title: bar.unit?.id ?? "Merger", lines: [] };
-  return [title, `${bar.label} · ${clock(bar.start)} · ${duration(bar.end - bar.start)}`, ...lines, ...longest.map(([name, ms]) => `${duration(ms)}  ${name}`)];
+  return [title, `${bar.label} · ${clock(bar.start)} · ${bar.cutShort ? "at least " : ""}${duration(bar.end - bar.start)}`, ...lines, ...longest.map(([name, ms]) => `${duration(ms)}  ${name}`)];
 }
 
 hover("timeline", (x, y) => {

@@ -3,11 +3,11 @@
 type State = "landed" | "skipped" | "unchanged" | "abandoned" | "failed" | "blocked" | "asking" | "queued" | "running" | "pending";
 
 interface Boot { update: Update; saved: { details: Record<number, Detail | undefined>; leftOut: string } | null }
-interface Update { rev: number; whole: boolean; head: Head; units: Unit[]; jobs: Bar[]; verifications: Verification[]; causes: Cause[] | null }
+interface Update { rev: number; whole: boolean; head: Head; units: Unit[]; former?: Unit[]; jobs: Bar[]; verifications: Verification[]; causes: Cause[] | null }
 interface Step { purpose: string; command: string }
-interface Activity { unit: number; stage: string; action: string; machine?: string; since: number; stageSince: number }
+interface Activity { unit: number; stage: string; action: string; machine?: string; since: number }
 interface Span { stage: string; at: number; command?: string }
-interface Bar { start: number; end: number; label: string; cost?: number; tokens?: number; incomplete?: boolean; spans?: Span[] }
+interface Bar { start: number; end: number; cutShort?: boolean; label: string; cost?: number; tokens?: number; incomplete?: boolean; spans?: Span[] }
 interface Verification extends Bar { kind: "verifying" | "screening"; job: number; machine?: string; units?: number[]; count: number; outcome?: "passed" | "failed" | "stopped"; reason?: string }
 interface Cause { name: string; number: number; count: number; gate: string; summary: string; unit: string; example: string; retry: string }
 interface Shard { branch: string; name: string; units: number; state: "waiting" | "open" | "merged" | "closed"; reason: string; url: string }
@@ -24,6 +24,7 @@ interface Head {
   causes: number;
   now: number;
   usage: { input_tokens?: number; output_tokens?: number; cost_usd?: number; estimated?: boolean; incomplete?: boolean };
+  lacks?: string[];
   budget?: number;
   forecast: { units: number; total_usd: number | null; seconds: number } | null;
   workers?: Activity[];

@@ -14,7 +14,7 @@ const dialog = /** @type {HTMLDialogElement} */ ($("unit")), panel = $("panel");
  * @type {{id?: string, of?: Unit, detail?: Detail, asking?: boolean, trouble?: string, usual?: string, marked?: boolean}} */
 let open = {};
 
-const openedUnit = () => (opened.id ? run.units.find((u) => u.id === opened.id) : undefined);
+const openedUnit = () => (opened.id ? run.units.concat(run.former).find((u) => u.id === opened.id) : undefined);
 
 /** @param {Partial<typeof opened>} choice */
 function choose(choice) {
@@ -140,15 +140,15 @@ function fill(unit) {
     changed();
   }
   const { at, tabs, tab, text, error, caption } = contents(unit);
-  setText($("unit-state"), unit.state);
-  $("unit-state").dataset.state = unit.state;
+  setText($("unit-state"), run.trouble ? `${unit.state} when last seen` : unit.state);
+  $("unit-state").dataset.state = run.trouble ? "pending" : unit.state;
   show($("unit-facts"), [unit, run.rev, at, detail?.commit, detail?.steps, detail?.attempts.map((a) => a.reason), unit.state === "running" && run.head.now], () =>
     facts(unit, detail, at, (attempt) => choose({ attempt, tab })));
   show($("tabs"), [tabs, tab], () => tabs.map((name) =>
     h("button", { type: "button", role: "tab", "data-key": name, "aria-selected": name === tab, tabindex: name === tab ? 0 : -1, click: () => choose({ tab: name }) }, name)));
   showMoves(unit);
 
-  const nothing = trouble || (!unit.history ? "No attempt has been made." : !detail ? "Loading…" : tab === "Diff" ? "No changes." : "Nothing was recorded.");
+  const nothing = trouble || (!unit.history ? "No attempt has been made." : !detail ? run.trouble || "Loading…" : tab === "Diff" ? "No changes." : "Nothing was recorded.");
   const where = [unit.id, at, tab].join(), live = tab === "Output" && unit.history?.[at]?.end === 0;
   const following = live && (where !== scrolled || panel.scrollHeight - panel.scrollTop - panel.clientHeight < 4);
   show(panel, [tab, caption, error, text || nothing], () => !text ? [h("p", { class: "empty" }, nothing)] : [

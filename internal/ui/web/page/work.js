@@ -7,7 +7,10 @@ import { run } from "page/run.js";
 function newAxis(bars) {
   /** @type {{start: number, end: number, at: number, idle: number, gap: number}[]} */
   const parts = [];
+  let worked = 0, reached = 0;
   for (const { start, end } of bars) {
+    worked += Math.max(0, end - Math.max(start, reached));
+    reached = Math.max(reached, end);
     const last = parts.at(-1);
     if (last && start - last.end < 30_000) last.end = Math.max(last.end, end);
     else parts.push({ start, end, at: 0, idle: last ? start - last.end : 0, gap: 0 });
@@ -21,7 +24,9 @@ function newAxis(bars) {
     length = part.at + part.end - part.start;
   }
   return {
-    parts, busy, length: Math.max(length, 1),
+    parts, length: Math.max(length, 1),
+    /** For how long anything ran. */
+    worked,
     /** @param {number} time */
     position(time) {
       const part = parts.findLast((p) => p.start <= time) ?? parts[0];
@@ -98,9 +103,9 @@ function markWaits(rounds, bars) {
 function derive() {
   const { now, merger } = run.head;
   /** @type {Work[]} */
-  const attempts = run.units
+  const attempts = run.units.concat(run.former)
     .flatMap((unit) => (unit.history ?? []).map((a) =>
-      ({ unit, start: a.start, end: a.end || now, label: a.label, cost: a.cost, tokens: a.tokens, spans: a.spans ?? run.stages.get(a) ?? [] })))
+      ({ unit, start: a.start, end: a.end || now, cutShort: a.cutShort, label: a.label, cost: a.cost, tokens: a.tokens, spans: a.spans ?? [] })))
     .sort((a, b) => a.start - b.start);
   /** @type {Work[]} */
   const jobs = run.jobs.map((job) => ({ ...job, spans: job.spans ?? [] }));
