@@ -44,18 +44,11 @@ func (l *Local) unit(r Request) gate.Unit {
 
 // fill fills in templates for r's files as they are named in commit, which made changes.
 func (l *Local) fill(ctx context.Context, r Request, commit string, changes []git.Change, templates ...string) ([]Gate, error) {
-	filled, err := l.unit(r).Gates(templates, changes, l.existsIn(ctx, commit))
+	filled, err := l.unit(r).Gates(templates, changes, l.repo.ExistsIn(ctx, commit))
 	if err != nil {
 		return nil, reject(err.Error(), "") // the unit's renames took the value away
 	}
 	return publicGates(filled), ctx.Err()
-}
-
-func (l *Local) existsIn(ctx context.Context, commit string) func(name string) bool {
-	return func(name string) bool {
-		_, err := l.repo.Read(ctx, commit+":"+name)
-		return err == nil
-	}
 }
 
 func publicGates(gates []gate.Gate) []Gate {

@@ -38,7 +38,7 @@ func (c Checks) RatchetCommands() (commands []string) {
 
 // fillRatchets is fill for r's ratchets.
 func (l *Local) fillRatchets(ctx context.Context, r Request, commit string, changes []git.Change) ([]Gate, error) {
-	filled, err := l.unit(r).Ratchets(r.Checks.RatchetCommands(), changes, l.existsIn(ctx, commit))
+	filled, err := l.unit(r).Ratchets(r.Checks.RatchetCommands(), changes, l.repo.ExistsIn(ctx, commit))
 	if err != nil {
 		return nil, reject(err.Error(), "")
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/deps"
+	"github.com/ralph-fanout/ralph-fanout/internal/disk"
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
 	"github.com/ralph-fanout/ralph-fanout/internal/proc"
 )
@@ -19,7 +20,7 @@ func (s *Slot) environ() []string {
 	from, _ := s.pool.sources() // Checkout has reported the error
 	env = append(env, deps.Remap(from.variables, s.pool.repo.Root, s.dir, func(name string) bool {
 		// A tracked path that the commit has deleted must not be found in the checkout.
-		return isThere(s.dir, name) || isThere(s.pool.repo.Root, name) && !within(from.untracked, name)
+		return disk.Exists(s.dir, name) || disk.Exists(s.pool.repo.Root, name) && !within(from.untracked, name)
 	})...)
 	for _, name := range from.cargo {
 		env = append(env, name+"="+filepath.Join(s.dir, "target"))
@@ -48,17 +49,12 @@ func searchPath(env []string) string {
 	return os.Getenv("PATH")
 }
 
-func isThere(dir, name string) bool {
-	_, err := os.Lstat(filepath.Join(dir, name))
-	return err == nil
-}
-
 // envDir holds the slot's overlays on the user's Python environments. In the worktree, linters would read them.
 func (s *Slot) envDir() string { return s.dir + ".env" }
 
 // Overlays lists the folders outside the worktree that commands in it install packages into.
 func (s *Slot) Overlays() []string {
-	if s.lease == nil || !isThere(s.envDir(), ".") {
+	if s.lease == nil || !disk.Exists(s.envDir()) {
 		return nil
 	}
 	return []string{s.envDir()}

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/ralph-fanout/ralph-fanout/internal/disk"
 )
 
 func codexHome() string {
@@ -49,7 +51,7 @@ func codexSubagents(main, id string) []string {
 	today := filepath.Join(codexHome(), "sessions", time.Now().Format("2006/01/02"))
 	var paths []string
 	for _, dir := range slices.Compact([]string{filepath.Dir(main), today}) {
-		paths = append(paths, glob(dir, "rollout-*.jsonl")...)
+		paths = append(paths, disk.Glob(dir, "rollout-*.jsonl")...)
 	}
 	return slices.DeleteFunc(paths, func(path string) bool {
 		if path <= main {

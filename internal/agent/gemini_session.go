@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+
+	"github.com/ralph-fanout/ralph-fanout/internal/disk"
 )
 
 func geminiHome() string {
@@ -18,7 +20,7 @@ func (d *gemini) followSession(id string) {
 	}
 	var totals Usage
 	counted := map[string]bool{} // A message is written again whenever it changes.
-	subagents := func(main string) []string { return glob(filepath.Dir(main), id+"/*.jsonl") }
+	subagents := func(main string) []string { return disk.Glob(filepath.Dir(main), id+"/*.jsonl") }
 	d.session.follow(filepath.Join(geminiHome(), "tmp"), "*/chats/session-*-"+id[:8]+".jsonl", subagents, func(_ string, line []byte) {
 		var message struct {
 			ID     string

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/dev/mockmodel"
+	"github.com/ralph-fanout/ralph-fanout/internal/disk"
 	"github.com/ralph-fanout/ralph-fanout/internal/proc"
 )
 
@@ -86,7 +87,7 @@ func TestRealCodexCountsItsSubagents(t *testing.T) {
 			if r := run(t.Context(), t, o); r.Ending != Finished || calls.Load() < 5 || r.InputTokens != 1000*calls.Load() || r.Incomplete {
 				t.Errorf("%d calls, report = %+v", calls.Load(), r)
 			}
-			if left := glob(codexHome(), "sessions/*/*/*/*"); len(left) > 0 {
+			if left := disk.Glob(codexHome(), "sessions/*/*/*/*"); len(left) > 0 {
 				t.Errorf("left in the user's history: %q", left)
 			}
 		})

@@ -2,11 +2,11 @@ package agent
 
 import (
 	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"regexp"
 	"sync"
+
+	"github.com/ralph-fanout/ralph-fanout/internal/disk"
 )
 
 var sessionID = regexp.MustCompile(`^[\w-]{8,}$`)
@@ -45,7 +45,7 @@ func (s *sessionFiles) read() {
 		return
 	}
 	if s.main == "" {
-		found := glob(s.root, s.pattern)
+		found := disk.Glob(s.root, s.pattern)
 		if len(found) == 0 {
 			return
 		}
@@ -76,15 +76,6 @@ func (f *sessionFile) read(path string) {
 	defer file.Close()
 	n, _ := io.Copy(&f.lines, io.NewSectionReader(file, f.offset, 1<<62))
 	f.offset += n
-}
-
-// glob takes root as it is, whatever characters it holds.
-func glob(root, pattern string) []string {
-	paths, _ := fs.Glob(os.DirFS(root), pattern) // Our patterns are well formed.
-	for i, path := range paths {
-		paths[i] = filepath.Join(root, path)
-	}
-	return paths
 }
 
 // settle takes the totals of a terminal event, unless the session's files have shown more.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/disk"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
 
@@ -28,7 +29,7 @@ func Beside(root string, tracked, links []string) []string {
 	read := func(file string) {
 		content, _ := text.ReadFile(filepath.Join(root, file)) // unreadable, it names nothing
 		for _, match := range upwardPath.FindAllStringSubmatch(content, -1) {
-			if name := path.Join(path.Dir(file), match[1]+match[2]); isThere(root, name) {
+			if name := path.Join(path.Dir(file), match[1]+match[2]); disk.Exists(root, name) {
 				follow(name)
 			} else { // a pattern, or a command's first word
 				follow(path.Join(path.Dir(file), strings.Fields(match[1] + match[2])[0]))
@@ -44,7 +45,7 @@ func Beside(root string, tracked, links []string) []string {
 		seen[name] = true
 		top := path.Join(parts[:up+1]...)
 		// A way back into the checkout would have the gates test that.
-		if _, holdsRoot := within(resolve(filepath.Join(root, top)), resolve(root)); holdsRoot || !isThere(root, top) {
+		if _, holdsRoot := within(resolve(filepath.Join(root, top)), resolve(root)); holdsRoot || !disk.Exists(root, top) {
 			return
 		}
 		found[top] = true

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/ralph-fanout/ralph-fanout/internal/disk"
 )
 
 // builtInCaches are the caches that their tools check against the sources themselves.
@@ -26,7 +28,7 @@ type Caches struct {
 // Has reports whether name is a cache in the worktree at root.
 func (c Caches) Has(root, name string) bool {
 	dir, base := path.Split(strings.TrimSuffix(name, "/"))
-	has := func(file string) bool { return isThere(root, file) }
+	has := func(file string) bool { return disk.Exists(root, file) }
 	switch {
 	case slices.Contains(builtInCaches, base), base == "cache" && path.Base(dir) == ".next":
 		return true

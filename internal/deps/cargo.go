@@ -8,6 +8,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/disk"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
 
@@ -46,7 +47,7 @@ func SharedCargoFolders(root, pool string, tracked []string) (variables []string
 			dirs = append(dirs, filepath.Join(dir, ".cargo"))
 		}
 		for _, dir := range dirs {
-			for _, file := range glob(dir, "config", "config.toml") {
+			for _, file := range disk.Glob(dir, "config", "config.toml") {
 				read(file, func(folder string) bool { return folder != "" })
 			}
 		}

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/ralph-fanout/ralph-fanout/internal/disk"
 )
 
 // Installed picks, from the untracked paths of the checkout at root, the folders
@@ -18,17 +20,17 @@ func Installed(root string, untracked []string) []string {
 		dir := filepath.Join(root, name)
 		switch base := path.Base(name); {
 		case base == "node_modules",
-			base == "vendor" && (isThere(dir, "composer/installed.json") || isThere(dir, "bundle/ruby")),
-			base == "bundle" && isThere(dir, "ruby"),
-			base == ".bundle" && isThere(dir, "../Gemfile"): // it tells Bundler where the gems are
+			base == "vendor" && (disk.Exists(dir, "composer/installed.json") || disk.Exists(dir, "bundle/ruby")),
+			base == "bundle" && disk.Exists(dir, "ruby"),
+			base == ".bundle" && disk.Exists(dir, "../Gemfile"): // it tells Bundler where the gems are
 			found = append(found, name+"/")
 		case path.Ext(base) == ".egg-info":
 			eggs = append(eggs, name+"/")
-		case base == ".tox" || base == ".nox" || isThere(dir, "CACHEDIR.TAG") && !isVenv(dir): // their tools make them again
+		case base == ".tox" || base == ".nox" || disk.Exists(dir, "CACHEDIR.TAG") && !isVenv(dir): // their tools make them again
 		case name != entry || path.Ext(base) == "" || base[0] == '.': // a file may be a link to an environment
 			for _, env := range venvsIn(root, name, 2) {
 				found = append(found, env+"/")
-				develop = develop || len(glob(filepath.Join(root, env), "lib/*/site-packages/*.egg-link")) > 0
+				develop = develop || len(disk.Glob(filepath.Join(root, env), "lib/*/site-packages/*.egg-link")) > 0
 			}
 		}
 	}
@@ -46,7 +48,7 @@ func venvsIn(root, name string, depth int) (found []string) {
 		return []string{name}
 	}
 	// Another checkout has its own environments.
-	if info, err := os.Lstat(dir); depth == 0 || err != nil || !info.IsDir() || isThere(dir, ".git") {
+	if info, err := os.Lstat(dir); depth == 0 || err != nil || !info.IsDir() || disk.Exists(dir, ".git") {
 		return nil
 	}
 	entries, _ := os.ReadDir(dir) // what cannot be read cannot be copied
@@ -58,9 +60,4 @@ func venvsIn(root, name string, depth int) (found []string) {
 	return found
 }
 
-func isVenv(dir string) bool { return isThere(dir, "pyvenv.cfg") }
-
-func isThere(dir, name string) bool {
-	_, err := os.Lstat(filepath.Join(dir, name))
-	return err == nil
-}
+func isVenv(dir string) bool { return disk.Exists(dir, "pyvenv.cfg") }

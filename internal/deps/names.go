@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/ralph-fanout/ralph-fanout/internal/disk"
 )
 
 var manifests = []string{
@@ -63,7 +65,7 @@ func IsInstalled(root, name string, tracked func(folder string) bool) bool {
 	for part := strings.TrimSuffix(name, "/"); part != "."; part = path.Dir(part) {
 		dir, base := path.Split(part)
 		if path.Ext(base) == ".egg-info" || IsManifest(base) || slices.Contains(installerPaths, base) &&
-			(base[0] == '.' || !tracked(part) || len(glob(filepath.Join(root, dir), "Gemfile", "composer.json", "mix.exs", "Podfile")) > 0) {
+			(base[0] == '.' || !tracked(part) || len(disk.Glob(filepath.Join(root, dir), "Gemfile", "composer.json", "mix.exs", "Podfile")) > 0) {
 			return true
 		}
 	}

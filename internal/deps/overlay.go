@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/disk"
 	"github.com/ralph-fanout/ralph-fanout/internal/proc"
 )
 
@@ -93,14 +94,14 @@ func (in interpreter) overlay(env string, m move) error {
 
 // inheritPaths copies the files that Python reads only in an environment's own site-packages.
 func inheritPaths(from, to string, m move) (err error) {
-	for _, file := range glob(from, pathFiles...) {
+	for _, file := range disk.Glob(from, pathFiles...) {
 		if strings.HasSuffix(file, "-nspkg.pth") { // it looks beside itself, and Python 3 does without
 			continue
 		}
 		err = errors.Join(err, rewrite(file, filepath.Join(to, filepath.Base(file)), func(content []byte) []byte {
 			lines := strings.Split(string(m.inText(content)), "\n")
 			for i, line := range lines {
-				if filepath.Ext(file) == ".pth" && line != "" && !filepath.IsAbs(line) && isThere(from, line) {
+				if filepath.Ext(file) == ".pth" && line != "" && !filepath.IsAbs(line) && disk.Exists(from, line) {
 					lines[i] = m.apply(filepath.Join(from, line))
 				}
 			}
@@ -108,11 +109,11 @@ func inheritPaths(from, to string, m move) (err error) {
 		}))
 	}
 	// With its own record of an editable package, an installer replaces that and not the user's.
-	for _, file := range glob(from, originFile) {
+	for _, file := range disk.Glob(from, originFile) {
 		if origin, _ := os.ReadFile(file); !slices.Equal(origin, m.inText(origin)) { // unreadable, it names nothing
 			record := filepath.Join(to, filepath.Base(filepath.Dir(file)))
 			err = errors.Join(err, Copy(context.Background(), filepath.Dir(file), record), rewrite(file, filepath.Join(record, filepath.Base(file)), m.inText))
-			for _, list := range glob(record, "RECORD") {
+			for _, list := range disk.Glob(record, "RECORD") {
 				err = errors.Join(err, rewrite(list, list, newMove(from, to).ownFiles))
 			}
 		}
@@ -124,7 +125,7 @@ func inheritPaths(from, to string, m move) (err error) {
 func (in interpreter) inheritScripts(from, env string) (err error) {
 	python, own := filepath.Join(env, "bin", "python3"), newMove(in.Prefix, env)
 	inVenv := isVenv(filepath.Dir(from))
-	for _, file := range glob(from, "*") {
+	for _, file := range disk.Glob(from, "*") {
 		to := filepath.Join(env, "bin", filepath.Base(file))
 		if !inVenv && !isScript(file) {
 			continue
@@ -140,7 +141,7 @@ func (in interpreter) inheritScripts(from, env string) (err error) {
 			return nil
 		}))
 		// Some packages look for their compiled program beside the interpreter.
-		if inVenv && !isThere(to, "") {
+		if inVenv && !disk.Exists(to) {
 			err = errors.Join(err, Copy(context.Background(), file, to))
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/disk"
 	"github.com/ralph-fanout/ralph-fanout/internal/proc"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
@@ -90,7 +91,7 @@ func FindPython(ctx context.Context, root string, tracked, installed []string) P
 		return p
 	}
 	for _, dir := range p.poetryProjects {
-		for _, env := range glob(p.poetryDir, "*"+poetryHash(root, dir)+"-py*") {
+		for _, env := range disk.Glob(p.poetryDir, "*"+poetryHash(root, dir)+"-py*") {
 			if in, ok := describe(ctx, filepath.Join(env, "bin", "python"), root); ok {
 				p.overlays = append(p.overlays, overlay{interpreter: in, name: "poetry/" + filepath.Base(env)})
 			}
@@ -120,7 +121,7 @@ func (p *Python) add(ctx context.Context, name, program, variable string) {
 
 func usesPoetry(dir string) bool {
 	content, _ := text.ReadFile(filepath.Join(dir, "pyproject.toml")) // unreadable, it is no project
-	return isThere(dir, "poetry.lock") || strings.Contains(content, "[tool.poetry")
+	return disk.Exists(dir, "poetry.lock") || strings.Contains(content, "[tool.poetry")
 }
 
 // poetryHash is the part of an environment's name that Poetry derives from the project's folder.
@@ -199,7 +200,7 @@ func (p Python) Sites() (sites []string) {
 		sites = append(sites, o.Sites...)
 	}
 	for _, env := range p.copied {
-		sites = append(sites, glob(env, "lib/*/site-packages")...)
+		sites = append(sites, disk.Glob(env, "lib/*/site-packages")...)
 	}
 	return sites
 }

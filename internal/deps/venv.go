@@ -2,13 +2,14 @@ package deps
 
 import (
 	"bytes"
-	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-fanout/ralph-fanout/internal/disk"
 )
 
 // pathFiles are the files of a site-packages folder in which installers record
@@ -25,7 +26,7 @@ func (m move) repointVenv(original, env string) error {
 	for _, name := range pathFiles {
 		patterns = append(patterns, "lib/*/site-packages/"+name)
 	}
-	for _, file := range glob(env, patterns...) {
+	for _, file := range disk.Glob(env, patterns...) {
 		err := rewrite(file, file, func(content []byte) []byte {
 			if _, body, ok := cutLauncher(content); ok {
 				return slices.Concat(launcher(filepath.Join(env, "bin", "python")), m.inText(own.inText(body)))
@@ -36,7 +37,7 @@ func (m move) repointVenv(original, env string) error {
 			return err
 		}
 	}
-	for _, file := range glob(env, "lib/*/site-packages/*.dist-info/RECORD") {
+	for _, file := range disk.Glob(env, "lib/*/site-packages/*.dist-info/RECORD") {
 		if err := rewrite(file, file, own.ownFiles); err != nil {
 			return err
 		}
@@ -126,15 +127,4 @@ func rewrite(from, to string, edit func([]byte) []byte) error {
 		return err
 	}
 	return os.WriteFile(to, edited, info.Mode().Perm())
-}
-
-// glob lists what matches below dir, whose own name is no pattern.
-func glob(dir string, patterns ...string) (found []string) {
-	for _, pattern := range patterns {
-		names, _ := fs.Glob(os.DirFS(dir), pattern) // the patterns are ours
-		for _, name := range names {
-			found = append(found, filepath.Join(dir, name))
-		}
-	}
-	return found
 }

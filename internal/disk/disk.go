@@ -1,4 +1,4 @@
-// Package disk tells whether a file system has room.
+// Package disk tells what is on a file system, and whether it has room.
 package disk
 
 import (

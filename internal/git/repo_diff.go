@@ -90,6 +90,14 @@ func (r *Repo) ObjectID(ctx context.Context, name string) (string, error) {
 	return id, err
 }
 
+// ExistsIn returns a function that reports whether commit has a path.
+func (r *Repo) ExistsIn(ctx context.Context, commit string) func(path string) bool {
+	return func(path string) bool {
+		_, err := r.ObjectID(ctx, commit+":"+path)
+		return err == nil
+	}
+}
+
 // Hunks compares two blobs, and returns the diff without its header.
 func (r *Repo) Hunks(ctx context.Context, from, to string) (string, error) {
 	out, err := r.run(ctx, "-c", "diff.suppressBlankEmpty=false", "diff", "--no-ext-diff", "--no-textconv", "--no-color", "--no-relative", "--unified=2", "--inter-hunk-context=0", from, to, "--")

@@ -149,6 +149,9 @@ func (r *Repo) Paths(ctx context.Context, commit string) ([]string, error) {
 	return fields(out), err
 }
 
+// SignWait leaves time to touch a security key, or to answer a dialog.
+const SignWait = 30 * time.Second
+
 // Signs reports whether the user's configuration asks for signed commits.
 func (r *Repo) Signs(ctx context.Context) (bool, error) {
 	value, err := r.Config(ctx, "bool", "commit.gpgSign")

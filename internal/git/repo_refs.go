@@ -131,6 +131,13 @@ func (r *Repo) CheckBranchName(ctx context.Context, branch string) error {
 // IsDefaultBranch reports whether branch is the one that the project's work ends up on.
 func (r *Repo) IsDefaultBranch(ctx context.Context, branch string) bool {
 	remote := r.Target(ctx, "refs/remotes/origin/HEAD") // only a clone has it
-	initial, _ := r.Config(ctx, "", "init.defaultBranch")
-	return branch == "main" || branch == "master" || branch == initial || remote == "refs/remotes/origin/"+branch
+	return slices.Contains(r.UsualDefaults(ctx), branch) || remote == "refs/remotes/origin/"+branch
+}
+
+// UsualDefaults are the names that a default branch tends to have, the likeliest first.
+func (r *Repo) UsualDefaults(ctx context.Context) []string {
+	if initial, _ := r.Config(ctx, "", "init.defaultBranch"); initial != "" { // only a guess
+		return []string{"main", "master", initial}
+	}
+	return []string{"main", "master"}
 }

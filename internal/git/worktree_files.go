@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/disk"
 	"github.com/ralph-fanout/ralph-fanout/internal/proc"
 )
 
@@ -174,7 +175,7 @@ func copyIndex(from, to string) error {
 // CaseRenames returns the renames in letter case that commands have staged since base, from
 // the old name to the new, where the file system takes both for one. Call it before Detach.
 func (w *Worktree) CaseRenames(ctx context.Context, base string) (map[string]string, error) {
-	if !exists(filepath.Join(w.Dir, ".GIT")) {
+	if !disk.Exists(w.Dir, ".GIT") {
 		return nil, nil
 	}
 	theirs := filepath.Join(w.gitDir, "index")
@@ -190,7 +191,7 @@ func (w *Worktree) CaseRenames(ctx context.Context, base string) (map[string]str
 	}
 	renames := map[string]string{}
 	for folded, old := range names["D"] {
-		if name, ok := names["A"][folded]; ok && exists(filepath.Join(w.Dir, name)) {
+		if name, ok := names["A"][folded]; ok && disk.Exists(w.Dir, name) {
 			renames[old] = name
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/disk"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
 
@@ -35,12 +36,7 @@ type SubmoduleError struct {
 
 // HasSubmodules reports, without starting a process, whether there may be any.
 func (w *Worktree) HasSubmodules() bool {
-	return exists(filepath.Join(w.Dir, ".gitmodules")) || exists(filepath.Join(w.gitDir, "modules"))
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
+	return disk.Exists(w.Dir, ".gitmodules") || disk.Exists(w.gitDir, "modules")
 }
 
 func (w *Worktree) top() *module {
@@ -71,7 +67,7 @@ func settings(out string) map[string]string {
 // children lists the submodules that m's index holds or its .gitmodules names.
 // Those that .gitmodules lacks have no name.
 func (m *module) children(ctx context.Context) ([]*module, error) {
-	if m.parent != nil && !exists(filepath.Join(m.dir, ".gitmodules")) {
+	if m.parent != nil && !disk.Exists(m.dir, ".gitmodules") {
 		return nil, nil
 	}
 	index, err := m.run(ctx, "ls-files", "-z", "--stage")
@@ -152,7 +148,7 @@ func (m *module) reset(ctx context.Context) error {
 		return ErrBroken
 	}
 	for _, name := range []string{"rebase-merge", "rebase-apply", "sequencer", "BISECT_START", "info/sparse-checkout"} {
-		if exists(filepath.Join(m.gitDir, name)) {
+		if disk.Exists(m.gitDir, name) {
 			return ErrBroken
 		}
 	}

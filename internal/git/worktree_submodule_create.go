@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/ralph-fanout/ralph-fanout/internal/disk"
 )
 
 // litter is what running a submodule's code leaves in it, and is no edit.
@@ -82,7 +84,7 @@ func (m *module) locateTheirs(ctx context.Context) {
 	if m.theirGitDir != "" {
 		return
 	}
-	if exists(filepath.Join(m.theirs, ".git")) {
+	if disk.Exists(m.theirs, ".git") {
 		m.theirGitDir, _ = FindGitDir(ctx, m.theirs) // a broken one has nothing to lend
 	}
 	if m.theirGitDir != "" || m.parent == nil {
@@ -94,7 +96,7 @@ func (m *module) locateTheirs(ctx context.Context) {
 		places = append(places, m.w.repo.CommonDir)
 	}
 	for _, place := range places {
-		if dir := filepath.Join(place, "modules", m.name); place != "" && exists(filepath.Join(dir, "objects")) {
+		if dir := filepath.Join(place, "modules", m.name); place != "" && disk.Exists(dir, "objects") {
 			m.theirGitDir = dir
 			return
 		}

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/ralph-fanout/ralph-fanout/internal/disk"
 )
 
 // A SubmoduleScan is what was done to a worktree's submodules.
@@ -38,7 +40,7 @@ func (w *Worktree) ScanSubmodules(ctx context.Context) (SubmoduleScan, error) {
 			if _, err = w.command("").run(ctx, "update-index", "--force-remove", "--", m.path); err == nil {
 				err = RemoveAll(filepath.Join(m.dir, ".git"))
 			}
-		case m.populated() && (m.commit != "" || exists(filepath.Join(m.dir, ".git"))):
+		case m.populated() && (m.commit != "" || disk.Exists(m.dir, ".git")):
 			scan.Named = append(scan.Named, m.path)
 			err = m.scan(ctx, &scan)
 		}
@@ -56,7 +58,7 @@ func (m *module) populated() bool {
 
 func (m *module) scan(ctx context.Context, scan *SubmoduleScan) error {
 	linked := false
-	if exists(filepath.Join(m.dir, ".git")) {
+	if disk.Exists(m.dir, ".git") {
 		// The agent may have cloned it itself.
 		if dir, err := FindGitDir(ctx, m.dir); err == nil && dir != m.w.gitDir {
 			m.gitDir, linked = dir, true

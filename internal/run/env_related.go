@@ -59,10 +59,7 @@ func (h *host) neighbours(ctx context.Context, u *state.Unit, tip string, files 
 // nameAt follows a file through its own unit's rename. It returns "" for one that it cannot find at tip.
 func (h *host) nameAt(ctx context.Context, tip string, n prompt.Neighbour) string {
 	repo := h.setup.Repo
-	exists := func(file string) bool {
-		_, err := repo.ObjectID(ctx, tip+":"+file)
-		return err == nil
-	}
+	exists := repo.ExistsIn(ctx, tip)
 	if exists(n.Path) {
 		return n.Path
 	}

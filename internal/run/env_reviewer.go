@@ -244,10 +244,7 @@ func (r *reversal) runGates(ctx context.Context) (refusal string, err error) {
 
 // unitGates fills in the gates of the units that go, and of those that may have built on them.
 func (r *reversal) unitGates(ctx context.Context) (own, others []worker.Gate) {
-	exists := func(name string) bool {
-		_, err := r.setup.Repo.ObjectID(ctx, r.commit+":"+name)
-		return err == nil
-	}
+	exists := r.setup.Repo.ExistsIn(ctx, r.commit)
 	scopeOf, seen := r.setup.Scopes(ctx, r.Tip), map[gate.ID]bool{}
 	fill := func(u RevertUnit, files []string) (gates []worker.Gate) {
 		for _, template := range u.Gates {

@@ -61,10 +61,8 @@ func (f workFinder) commits(ctx context.Context, w Work) []string {
 
 // files are w's as the tip names them, without those that it has deleted, unless that is all.
 func (f workFinder) files(ctx context.Context, w Work) []string {
-	missing := func(file string) bool {
-		_, err := f.repo.ObjectID(ctx, f.tip+":"+file)
-		return err != nil
-	}
+	exists := f.repo.ExistsIn(ctx, f.tip)
+	missing := func(file string) bool { return !exists(file) }
 	files := w.Files
 	if !slices.ContainsFunc(files, missing) {
 		return files

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/git"
 	"github.com/ralph-fanout/ralph-fanout/internal/sched"
 	"github.com/ralph-fanout/ralph-fanout/internal/setup"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
@@ -15,9 +16,6 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/worker"
 	"github.com/ralph-fanout/ralph-fanout/worktree"
 )
-
-// maxSignWait leaves time to touch a security key, or to answer a dialog.
-const maxSignWait = 30 * time.Second
 
 // Open checks everything that can be checked without starting an agent, and
 // readies the run in memory. The caller must Close the session.
@@ -151,7 +149,7 @@ func (p *opener) resolve(ctx context.Context) error {
 		return nil
 	}
 	// The units' commits must be possible before any agent is paid for one.
-	return p.excuse(queue.SignAsConfigured(ctx, commits.Head, min(maxSignWait, cmp.Or(set.GateTimeout, maxSignWait))))
+	return p.excuse(queue.SignAsConfigured(ctx, commits.Head, min(git.SignWait, cmp.Or(set.GateTimeout, git.SignWait))))
 }
 
 // openWorkers completes the Env. A dry run has no worktrees.

@@ -2,12 +2,12 @@ package setup
 
 import (
 	"context"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/disk"
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 	"github.com/ralph-fanout/ralph-fanout/internal/text/placeholder"
@@ -44,11 +44,6 @@ func Differences(ctx context.Context, repo *git.Repo, pool *worktree.Pool, role 
 	return slices.Concat(lackedFiles(ctx, repo, slot.Dir(), failed), placeDifferences(repo.Root, slot.Dir()))
 }
 
-func exists(dir, name string) bool {
-	_, err := os.Lstat(filepath.Join(dir, name))
-	return err == nil
-}
-
 // lackedFiles is about what the checkout has and the worktree in dir has not.
 func lackedFiles(ctx context.Context, repo *git.Repo, dir, failed string) []Difference {
 	// What git cannot list is left out of the advice.
@@ -60,7 +55,7 @@ func lackedFiles(ctx context.Context, repo *git.Repo, dir, failed string) []Diff
 	var found []Difference
 	for _, name := range ignored {
 		switch base := path.Base(name); {
-		case slices.Contains(clutter, base) || exists(dir, name):
+		case slices.Contains(clutter, base) || disk.Exists(dir, name):
 		case strings.Contains(failed, base):
 			named = append(named, name)
 		default:
@@ -74,7 +69,7 @@ func lackedFiles(ctx context.Context, repo *git.Repo, dir, failed string) []Diff
 	// Notes and prompts lie about in most checkouts, so a new file counts only if the failure names it.
 	untracked = slices.DeleteFunc(untracked, func(name string) bool {
 		_, isIgnored := slices.BinarySearch(ignored, name)
-		return isIgnored || !strings.Contains(failed, path.Base(name)) || exists(dir, name)
+		return isIgnored || !strings.Contains(failed, path.Base(name)) || disk.Exists(dir, name)
 	})
 	if len(untracked) > 0 {
 		found = append(found, Difference{"it lacks files that are not in git (" + text.List(untracked) + ")", "commit them, or bring them in with --copy"})
@@ -93,13 +88,13 @@ func placeDifferences(root, dir string) []Difference {
 			"name a folder without one with --worktree-dir"})
 	}
 	for _, tool := range trusters {
-		if i := slices.IndexFunc(tool.files, func(name string) bool { return exists(root, name) }); i >= 0 {
+		if i := slices.IndexFunc(tool.files, func(name string) bool { return disk.Exists(root, name) }); i >= 0 {
 			found = append(found, Difference{"its path is not the one at which " + tool.name + " trusts " + tool.files[i],
 				"begin the set-up by trusting it, as in --setup '" + tool.trust + "'"})
 		}
 	}
 	for above := filepath.Dir(root); !strings.HasPrefix(dir, strings.TrimSuffix(above, "/")+"/"); above = filepath.Dir(above) {
-		if i := slices.IndexFunc(versionFiles, func(name string) bool { return exists(above, name) }); i >= 0 {
+		if i := slices.IndexFunc(versionFiles, func(name string) bool { return disk.Exists(above, name) }); i >= 0 {
 			return append(found, Difference{"it is not below " + text.Name(filepath.Join(above, versionFiles[i])) + ", which chooses your tools' versions",
 				"name a folder that is with --worktree-dir"})
 		}

@@ -25,8 +25,7 @@ func Trunk(ctx context.Context, repo *git.Repo, r *state.Run) string {
 		likely = append(likely, repo.BranchRef(ctx, base))
 	}
 	remote := repo.Target(ctx, "refs/remotes/origin/HEAD")
-	initial, _ := repo.Config(ctx, "", "init.defaultBranch") // only a guess
-	for _, name := range []string{withoutRemote(remote), "main", "master", initial} {
+	for _, name := range append([]string{withoutRemote(remote)}, repo.UsualDefaults(ctx)...) {
 		for _, ref := range []string{"refs/heads/" + name, "refs/remotes/origin/" + name} {
 			if _, err := repo.Resolve(ctx, ref); name != "" && err == nil {
 				defaults = append(defaults, ref)

@@ -3,16 +3,12 @@ package ship
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/deps/lockfile"
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
 	"github.com/ralph-fanout/ralph-fanout/internal/run"
 	"github.com/ralph-fanout/ralph-fanout/internal/ship/shard"
 )
-
-// signWait leaves time to touch a security key, or to answer a dialog.
-const signWait = 30 * time.Second
 
 // A stack is a shard's changes on the base. Those that the base has already are left out.
 type stack struct {
@@ -57,7 +53,7 @@ func (p *splitter) sign(ctx context.Context, s stack) (tip string, err error) {
 	}
 	tip = p.base
 	for _, c := range s.commits {
-		if tip, err = p.Repo.CopyCommit(ctx, c.original, git.Commit{Tree: c.tree, Parent: tip}, signWait); err != nil {
+		if tip, err = p.Repo.CopyCommit(ctx, c.original, git.Commit{Tree: c.tree, Parent: tip}, git.SignWait); err != nil {
 			return "", err
 		}
 	}

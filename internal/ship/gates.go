@@ -92,10 +92,7 @@ func (p *splitter) gatesFor(ctx context.Context, s *state.Shard, changes []shard
 	if err != nil {
 		return request, err
 	}
-	exists := func(path string) bool {
-		_, err := p.Repo.ObjectID(ctx, tip+":"+path)
-		return err == nil
-	}
+	exists := p.Repo.ExistsIn(ctx, tip)
 	scopeOf, clean := p.setup.Scopes(ctx, tip), map[string][]string{}
 	// Ratchets come before the gates, so that they find nothing built that the base lacks.
 	var doneWhen, ratchets, gates, mergeGates []gate.Gate

@@ -76,7 +76,7 @@ func CommitMarks(ctx context.Context, o Options, m Marks) (id string, err error)
 		return "", err
 	}
 	if signs {
-		id, err = o.Repo.SignCommit(ctx, c, signWait)
+		id, err = o.Repo.SignCommit(ctx, c, git.SignWait)
 	} else {
 		id, err = o.Repo.WriteCommit(ctx, c)
 	}

@@ -87,9 +87,13 @@ func (p *project) Pattern() string {
 // Uses reports whether the root's package.json depends on a package.
 func (p *project) Uses(name string) bool {
 	var manifest struct{ Dependencies, DevDependencies map[string]string }
-	content, _ := p.read("package.json")
-	_ = json.Unmarshal([]byte(text.Decode(content)), &manifest) // detecting the gates has reported a broken one
+	p.readManifest(&manifest)
 	return manifest.Dependencies[name] != "" || manifest.DevDependencies[name] != ""
+}
+
+func (p *project) readManifest(into any) {
+	content, _ := p.read("package.json")
+	_ = json.Unmarshal([]byte(text.Decode(content)), into) // detecting the gates has reported a broken one
 }
 
 // Manager is the package manager's name.

@@ -27,8 +27,7 @@ func (p *project) JavaScriptOnlyTests() string {
 		Scripts          map[string]string
 		Jest, Mocha, Ava json.RawMessage
 	}
-	content, _ := p.read("package.json")
-	_ = json.Unmarshal([]byte(text.Decode(content)), &manifest) // detecting the gates has reported a broken one
+	p.readManifest(&manifest)
 	var scripts string
 	for name, script := range manifest.Scripts {
 		if strings.HasPrefix(name, "test") {

@@ -94,10 +94,10 @@ func FindBase(ctx context.Context, repo *git.Repo, remote, branch, start string)
 	holding = slices.DeleteFunc(holding, func(name string) bool { return name == branch })
 	prefix := "refs/remotes/" + remote + "/"
 	base = strings.TrimPrefix(repo.Target(ctx, prefix+"HEAD"), prefix)
-	initial, _ := repo.Config(ctx, "", "init.defaultBranch") // only a guess
+	usual := repo.UsualDefaults(ctx)
 	for _, within := range []string{prefix, "refs/heads/"} {
-		for _, name := range []string{"main", "master", initial} {
-			if _, err := repo.Resolve(ctx, within+name); base == "" && name != "" && err == nil {
+		for _, name := range usual {
+			if _, err := repo.Resolve(ctx, within+name); base == "" && err == nil {
 				base = name
 			}
 		}

@@ -7,13 +7,9 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/ralph-fanout/ralph-fanout/internal/disk"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
 
 func taken(path string) error {
 	return fmt.Errorf("%s already exists; move it away, or choose another place with -o", text.Name(path))
@@ -21,7 +17,7 @@ func taken(path string) error {
 
 // CheckFree says why Create would fail, so that no answer is paid for in vain.
 func CheckFree(path string) error {
-	if exists(path) {
+	if disk.Exists(path) {
 		return taken(path)
 	}
 	probe, err := os.CreateTemp(filepath.Dir(path), ".ralph-fanout-")
