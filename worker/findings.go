@@ -39,9 +39,7 @@ const RatchetRemedy = "Its findings there are what work is compared with, so it 
 
 func (e *FindingsError) Error() string {
 	message := fmt.Sprintf("%s on %.10s, without any unit's work", e.Reason, e.Commit)
-	if e.Output != "" {
-		message += ":\n" + text.Indent(finding.Brief(e.Output, 30, 4000), "    ")
-	}
+	message += finding.Quote(e.Output)
 	if e.Setup {
 		return message + "\nIf it fails in a fresh clone too, fix it, or name the right command with --setup."
 	}

@@ -61,6 +61,14 @@ func (g Gate) ID() ID {
 // SharedID identifies a gate that gives the same verdict for every unit. But for a ratchet, it is the command alone.
 func (g Gate) SharedID() ID { return Gate{Command: g.Command, Ratchet: g.Ratchet}.ID() }
 
+// BatchID is the same for the gates of several units that need to run only once. perUnit says that g reads its unit's variables.
+func (g Gate) BatchID(perUnit bool) ID {
+	if perUnit {
+		return g.ID()
+	}
+	return g.SharedID()
+}
+
 // Command returns the gate's command.
 func (id ID) Command() string {
 	command, _, _ := strings.Cut(string(id), separator)

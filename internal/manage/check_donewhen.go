@@ -129,10 +129,7 @@ func (d *doneWhen) ask(ctx context.Context, slot *worktree.Slot, u gate.Unit) (O
 	if err != nil {
 		return Offender{}, fmt.Errorf("in %s: %w", d.Settings.Origin("done-when"), err)
 	}
-	g, id := gates[0], gates[0].SharedID()
-	if d.perUnit {
-		id = g.ID()
-	}
+	g, id := gates[0], gates[0].BatchID(d.perUnit)
 	answer, _ := d.answers.LoadOrStore(id, sync.OnceValues(func() (Offender, error) { return d.run(ctx, slot, g) }))
 	return answer.(func() (Offender, error))()
 }

@@ -1,4 +1,4 @@
-// Package manage holds the commands that look after a run from outside it: open, land, skip and clean.
+// Package manage holds the commands that look after a run from outside it: open, land, skip, answer, revert, check, clean and the retry of a live run.
 package manage
 
 import (

@@ -80,9 +80,8 @@ type Batch struct {
 	Serial bool
 	Tests  map[string]int
 
-	// Watch is told of each verification and its gates, and OnGate of any other gate.
-	Watch  *Watch
-	OnGate func(worker.Gate)
+	// Watch is told of each verification and its gates.
+	Watch *Watch
 	// OnVerified is told how long a verification that passed took.
 	OnVerified func(time.Duration)
 	// OnObserved is told what verifications showed, before any landing that follows from them.
@@ -93,7 +92,7 @@ type Batch struct {
 	OnLanded func(landings []merge.Landing, passed []string)
 }
 
-// A Screening is one verification of a batch. Of its callbacks, only OnGate is called.
+// A Screening is one verification of a batch. Only its Watch and OnObserved are told of it.
 type Screening struct {
 	Batch
 	// Until, if set, is the id of the last gate to run. Offers that have no such gate run all of theirs.

@@ -79,11 +79,7 @@ func (m *queueMerger) open(ctx context.Context, batch Batch) (*openBatch, []merg
 			c.Message = strings.TrimSpace(cmp.Or(c.Message, text.Line(c.Subject))) + "\n\n" + history.CommentTrailer(secret.Mask(o.Comment))
 		}
 		for _, g := range gates {
-			// Gates with one id run once for the batch.
-			id := string(gate.Gate(g).SharedID())
-			if scopeOf(g.Command).PerUnit {
-				id = string(gate.Gate(g).ID())
-			}
+			id := string(gate.Gate(g).BatchID(scopeOf(g.Command).PerUnit))
 			if c.Blamed != nil && c.Blamed.Gate.ID == g.Command {
 				c.Blamed.Gate.ID = id
 			}

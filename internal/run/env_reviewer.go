@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -252,10 +253,7 @@ func (r *reversal) unitGates(ctx context.Context) (own, others []worker.Gate) {
 			if err != nil {
 				continue // the placeholder's value goes with the work
 			}
-			id := filled[0].SharedID()
-			if !placeholder.Has(template) && scopeOf(template).PerUnit {
-				id = filled[0].ID()
-			}
+			id := filled[0].BatchID(!placeholder.Has(template) && scopeOf(template).PerUnit)
 			if !seen[id] {
 				seen[id], gates = true, append(gates, worker.Gate(filled[0]))
 			}
@@ -294,8 +292,5 @@ func (r *reversal) refuse(f worker.Failure, remedy string) (string, error) {
 }
 
 func describeFailure(lead string, f worker.Failure) string {
-	if strings.TrimSpace(f.Output) == "" {
-		return lead + f.Reason + "."
-	}
-	return lead + f.Reason + ":\n" + text.Indent(finding.Brief(f.Output, 30, 4000), "    ")
+	return lead + f.Reason + cmp.Or(finding.Quote(f.Output), ".")
 }

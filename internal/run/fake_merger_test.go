@@ -101,7 +101,12 @@ func (m fakeMerger) Land(ctx context.Context, b run.Batch) (round sched.Round, e
 	// passed are the gates that have passed, by height.
 	passed := map[int]map[bisect.Gate]bool{}
 	verify := func(jobs []bisect.Job) (failures []*bisect.Failure, _ error) {
-		m.unlocked(func() { b.OnGate(worker.Gate{Command: theGate}) })
+		var watched *run.Watched
+		m.unlocked(func() {
+			watched = b.Watch.Begin(state.Verifying, 0, nil)
+			watched.OnGate(worker.Gate{Command: theGate})
+		})
+		defer m.unlocked(func() { watched.End(nil, ctx.Err()) })
 		var running sync.WaitGroup
 		for _, job := range jobs {
 			failure, took := m.judge(s, job)

@@ -91,7 +91,7 @@ func (l *loop) onGate(g worker.Gate) {
 
 // newBatch returns one without offers, whose first will be the unit first.
 func (l *loop) newBatch(first string) Batch {
-	batch := Batch{Tip: l.Run.Tip, Jobs: max(1, l.policy().MergeJobs), Green: maps.Clone(l.Run.Green), Watch: &Watch{l}, OnGate: l.onGate, Flaky: sched.Flaky(l.Run),
+	batch := Batch{Tip: l.Run.Tip, Jobs: max(1, l.policy().MergeJobs), Green: maps.Clone(l.Run.Green), Watch: &Watch{l}, Flaky: sched.Flaky(l.Run),
 		Serial: l.Run.Colliding != "", Tests: l.merger.tests[l.Run.Tip],
 		OnObserved: func(o Observation) { l.post(func() { l.observed(first, o) }) },
 		OnVerified: func(took time.Duration) { l.post(func() { l.world.Took.Verification = took }) },

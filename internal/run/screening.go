@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/sched"
-	"github.com/ralph-fanout/ralph-fanout/worker"
 )
 
 // screenings is what the loop knows of the goroutines that screen.
@@ -18,7 +17,6 @@ func (l *loop) startScreens(screens []sched.Screen) {
 	for _, screen := range screens {
 		s := Screening{Batch: l.batchOf(screen.Units), Until: screen.Until, Bare: screen.Bare, Remote: screen.Remote}
 		s.Tip, s.Tests = screen.Tip, l.merger.tests[screen.Tip]
-		s.OnGate = func(worker.Gate) {} // that is the merger's own line
 		l.background.Go(func() {
 			got, err := l.env.Merger.Screen(l.screenings.ctx, s)
 			l.post(func() { l.screened(screen, got, err) })

@@ -100,7 +100,7 @@ func suspects(caches []string) [][]string {
 // audit then runs its gates, from its commit on: a step may leave the run's own red.
 func AuditedStep(r *state.Run) *state.Unit {
 	landed := r.In(state.Landed)
-	if last := landed[len(landed)-1]; last.Kind == state.Before || last.Kind == state.After {
+	if last := landed[len(landed)-1]; last.Kind.IsStep() {
 		return last
 	}
 	return nil
@@ -109,9 +109,7 @@ func AuditedStep(r *state.Run) *state.Unit {
 // AuditPause is the pause for a verdict that has not passed, whose first failure was failure.
 func AuditPause(r *state.Run, v Verdict, failure worker.Failure) *state.Stop {
 	lines := []string{fmt.Sprintf("%s at the tip of %s (%.10s), which failed twice in a new worktree", failure.Reason, r.Branch, r.Tip)}
-	if failure.Output != "" {
-		lines[0] += ":\n" + text.Indent(finding.Brief(failure.Output, 30, 4000), "    ")
-	}
+	lines[0] += finding.Quote(failure.Output)
 	switch i := slices.IndexFunc(r.Units, func(u *state.Unit) bool { return u.Landing == v.FirstBad }); {
 	case v.FirstBad == "":
 	case v.FirstBad == r.Base:

@@ -7,7 +7,6 @@ import (
 
 	"github.com/ralph-fanout/ralph-fanout/internal/gate/finding"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
-	"github.com/ralph-fanout/ralph-fanout/internal/text"
 	"github.com/ralph-fanout/ralph-fanout/worker"
 )
 
@@ -112,9 +111,7 @@ func redTip(r *state.Run, failures ...worker.Failure) *state.Stop {
 		} else if r.Green[f.Gate] {
 			part += "; it passed there before"
 		}
-		if f.Output != "" {
-			part += ":\n" + text.Indent(finding.Brief(f.Output, 30, 4000), "    ")
-		}
+		part += finding.Quote(f.Output)
 		parts = append(parts, part)
 	}
 	return paused(state.PauseBaseline, strings.Join(parts, "\n"))

@@ -5,8 +5,7 @@ import "github.com/ralph-fanout/ralph-fanout/internal/state"
 // TakesComment reports whether `retry --landed` has work for u. The first and last steps must be named,
 // and so must a unit that has had this very comment, so that the same command again pays for nothing.
 func TakesComment(u *state.Unit, comment string, named bool) bool {
-	step := u.Kind == state.Before || u.Kind == state.After
-	return u.Landing != "" && (named || !step && (u.Commenting || u.Commented != comment))
+	return u.Landing != "" && (named || !u.Kind.IsStep() && (u.Commenting || u.Commented != comment))
 }
 
 // AsComment makes a retry's moves open a comment on those of the chosen units that have landed. Edits

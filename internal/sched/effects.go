@@ -63,7 +63,7 @@ func WithEffects(r *state.Run, e state.Event) state.Event {
 // Work by hand, a migration's first and last steps and a codemod with nothing to do say nothing about it.
 func tally(u *state.Unit, to state.UnitState) state.UnitState {
 	counts := to == state.Landed || to == state.Failed || to == state.Asking || to == state.Unchanged && u.Role() != state.ByCodemod
-	if !counts || to == u.State || u.Kind == state.Before || u.Kind == state.After || u.Role() == state.ByHand {
+	if !counts || to == u.State || u.Kind.IsStep() || u.Role() == state.ByHand {
 		return ""
 	}
 	return to

@@ -108,10 +108,7 @@ func (s *Setup) OwnGates(ctx context.Context, units []state.Spec, base, tip stri
 	seen := map[gate.ID]bool{}
 	err = s.fillOnTip(ctx, units, base, tip, templates, func(_ gate.Unit, gates []gate.Gate) {
 		for _, g := range gates {
-			id := g.SharedID()
-			if scopeOf(g.Command).PerUnit {
-				id = g.ID()
-			}
+			id := g.BatchID(scopeOf(g.Command).PerUnit)
 			if !seen[id] {
 				seen[id], own = true, append(own, worker.Gate(g))
 			}

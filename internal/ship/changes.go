@@ -66,7 +66,7 @@ func (p *splitter) readChanges(ctx context.Context) (changes []shard.Change, err
 	return changes, nil
 }
 
-func isStep(u *state.Unit) bool { return u.Kind == state.Before || u.Kind == state.After }
+func isStep(u *state.Unit) bool { return u.Kind.IsStep() }
 
 // units leaves out those that are no longer in the plan.
 func (p *splitter) units(ids []string) (units []*state.Unit) {

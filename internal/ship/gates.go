@@ -113,10 +113,7 @@ func (p *splitter) gatesFor(ctx context.Context, s *state.Shard, changes []shard
 	}
 	seen := map[gate.ID]bool{}
 	for _, g := range slices.Concat(doneWhen, ratchets, gates, mergeGates) {
-		id := g.SharedID()
-		if scopeOf(g.Command).PerUnit {
-			id = g.ID()
-		}
+		id := g.BatchID(scopeOf(g.Command).PerUnit)
 		if seen[id] {
 			continue
 		}

@@ -25,6 +25,9 @@ const (
 	After  Kind = "after"
 )
 
+// IsStep reports whether it is a migration's first or last step.
+func (k Kind) IsStep() bool { return k == Before || k == After }
+
 // A Spec is what a plan says of a unit.
 type Spec struct {
 	ID        string   `json:"id"`

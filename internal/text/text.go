@@ -103,11 +103,13 @@ func Count(n int, noun string) string {
 }
 
 // List names the first few items and counts the rest.
-func List(items []string) string {
-	const most = 5
+func List(items []string) string { return ListOf(items, Name, 5) }
+
+// ListOf is List for at most so many items, which quote makes safe to show.
+func ListOf(items []string, quote func(string) string, most int) string {
 	var names []string
 	for _, item := range items[:min(most, len(items))] {
-		names = append(names, Name(item))
+		names = append(names, quote(item))
 	}
 	if len(items) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(items)-most)

@@ -111,6 +111,14 @@ func Lead(output string, lines int) string {
 	return strings.TrimRight(strings.Join(all[:min(lines, len(all))], "\n"), "\n")
 }
 
+// Quote is what follows a failure's reason in a message: a colon and its Brief output, indented. It is "" without output.
+func Quote(output string) string {
+	if strings.TrimSpace(output) == "" {
+		return ""
+	}
+	return ":\n" + text.Indent(Brief(output, 30, 4000), "    ")
+}
+
 // Brief cuts an extract to so many lines and about limit bytes, beginning with the error that Kind names.
 func Brief(output string, lines, limit int) string {
 	output = strings.Trim(output, "\n")

@@ -2,7 +2,6 @@ package view
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
@@ -17,16 +16,7 @@ func Colliding(gate string) string {
 // GateNotes are sentences about the run's flakes and lost tests. quote makes a name safe
 // to show, and no list has more than most of them.
 func GateNotes(r *state.Run, quote func(string) string, most int) (notes []string) {
-	list := func(names []string) string {
-		var shown []string
-		for _, name := range names[:min(len(names), most)] {
-			shown = append(shown, quote(name))
-		}
-		if len(names) > most {
-			return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), len(names)-most)
-		}
-		return strings.Join(shown, ", ")
-	}
+	list := func(names []string) string { return text.ListOf(names, quote, most) }
 	for _, gate := range r.Flaky {
 		if gate != r.Colliding {
 			notes = append(notes, "The gate "+quote(gate)+" is flaky: it failed and then passed on the same commit.")
