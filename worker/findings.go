@@ -61,15 +61,13 @@ func (l *Local) Findings(ctx context.Context, r FindingsRequest) ([]Finding, err
 		return nil, err
 	}
 	defer slot.Release()
-	key := l.reserveMergeLog()
-	defer l.mergeLogs.Delete(key)
-	log, err := logfile.Create(l.logs.Log(key))
+	c := &comparer{local: l, slot: slot, timeout: r.Timeout, first: true}
+	err = l.withMergeLog(func(log *logfile.Log) error {
+		c.log = log
+		_, err := c.readBase(ctx, commit, []Gate{{Command: r.Command, Ratchet: true}})
+		return err
+	})
 	if err != nil {
-		return nil, err
-	}
-	defer log.Close()
-	c := &comparer{local: l, slot: slot, log: log, timeout: r.Timeout, first: true}
-	if _, err := c.readBase(ctx, commit, []Gate{{Command: r.Command, Ratchet: true}}); err != nil {
 		return nil, err
 	}
 	return publicFindings(c.found[r.Command].Findings), nil

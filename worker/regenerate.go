@@ -38,18 +38,15 @@ func (l *Local) Regenerate(ctx context.Context, r Regeneration) (tree string, fa
 		return "", nil, err
 	}
 	defer slot.Release()
-	key := l.reserveMergeLog()
-	defer l.mergeLogs.Delete(key)
-	log, err := logfile.Create(l.logs.Log(key))
-	if err != nil {
-		return "", nil, err
-	}
-	log.Printf("%s: regenerating %s for %s", time.Now().Format(time.DateTime), text.List(r.Files), text.Name(r.Unit))
-	tree, err = l.regenerateIn(ctx, slot, log, r)
-	if rejected, ok := errors.AsType[*rejection](err); ok {
-		failure, err = &rejected.Failure, nil
-	}
-	return tree, failure, errors.Join(err, log.Close())
+	err = l.withMergeLog(func(log *logfile.Log) (err error) {
+		log.Printf("%s: regenerating %s for %s", time.Now().Format(time.DateTime), text.List(r.Files), text.Name(r.Unit))
+		tree, err = l.regenerateIn(ctx, slot, log, r)
+		if rejected, ok := errors.AsType[*rejection](err); ok {
+			failure, err = &rejected.Failure, nil
+		}
+		return err
+	})
+	return tree, failure, err
 }
 
 func (l *Local) regenerateIn(ctx context.Context, slot *worktree.Slot, log *logfile.Log, r Regeneration) (tree string, err error) {

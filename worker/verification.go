@@ -31,7 +31,9 @@ type GateRequest struct {
 	KeepGoing bool `json:"keep_going,omitempty"`
 	// Fresh runs them in a new worktree, which has no caches.
 	Fresh bool `json:"fresh,omitempty"`
-	// Without are caches, as Pool.ReusedCaches names them, to remove first.
+	// AnyWorktree tries each free worktree, with the caches that it has, until they pass in one.
+	AnyWorktree bool `json:"any_worktree,omitempty"`
+	// Without are caches, as Pool.ReusedCaches names them, to remove first from every worktree that may be tried.
 	Without []string `json:"without,omitempty"`
 	// Reruns, if set, tells flakes from failures. Otherwise each gate runs once.
 	Reruns *Reruns `json:"reruns,omitempty"`
@@ -98,38 +100,53 @@ func (l *Local) RunGates(ctx context.Context, r GateRequest, w GateWatcher) (rep
 	if len(r.Gates) == 0 {
 		return report, nil
 	}
+	slots, err := l.slotsFor(ctx, r)
+	if err != nil {
+		return report, err
+	}
+	for _, slot := range slots {
+		defer slot.Release()
+		if len(r.Without) > 0 {
+			err = errors.Join(err, slot.Discard(r.Without...))
+		}
+	}
+	for i := 0; i < len(slots) && err == nil; i++ {
+		err = l.withMergeLog(func(log *logfile.Log) (err error) {
+			report, err = l.runGatesIn(ctx, slots[i], log, r, w)
+			return err
+		})
+		if _, failure := report.FirstFailure(); failure == nil {
+			break
+		}
+	}
+	return report, err
+}
+
+func (l *Local) slotsFor(ctx context.Context, r GateRequest) ([]*worktree.Slot, error) {
+	role := worktree.Merge
+	if r.Fresh {
+		role = worktree.Spare
+	} else if r.AnyWorktree {
+		return l.pool.AcquireAll(ctx, role)
+	}
+	slot, err := l.pool.Acquire(ctx, role)
+	return []*worktree.Slot{slot}, err
+}
+
+func (l *Local) runGatesIn(ctx context.Context, slot *worktree.Slot, log *logfile.Log, r GateRequest, w GateWatcher) (report GateReport, err error) {
 	commit, err := l.repo.ReadCommit(ctx, r.Commit)
 	if err != nil {
 		return report, err
 	}
-	role := worktree.Merge
-	if r.Fresh {
-		role = worktree.Spare
-	}
-	slot, err := l.pool.Acquire(ctx, role)
-	if err != nil {
-		return report, err
-	}
-	defer slot.Release()
-	key := l.reserveMergeLog()
-	defer l.mergeLogs.Delete(key)
-	log, err := logfile.Create(l.logs.Log(key))
-	if err != nil {
-		return report, err
-	}
-	defer func() { err = errors.Join(err, log.Close()) }()
 	log.Printf("%s: verifying %s", time.Now().Format(time.DateTime), r.Commit)
-
 	c := &comparer{local: l, slot: slot, log: log, timeout: r.Timeout, tree: commit.Tree, first: true, rules: r.Ratchets}
 	c.turn.Queue = l.queue(r.Reruns != nil && r.Reruns.Serial)
 	id, changes, err := c.prepare(ctx, r)
+	if err == nil && r.Fresh {
+		err = slot.Discard()
+	}
 	if err != nil {
 		return report, err
-	}
-	if r.Fresh || len(r.Without) > 0 {
-		if err := slot.Discard(r.Without...); err != nil {
-			return report, err
-		}
 	}
 	if report.Setup, err = checkout(ctx, slot, r.Commit); report.Setup != nil || err != nil {
 		return report, err
@@ -141,13 +158,21 @@ func (l *Local) RunGates(ctx context.Context, r GateRequest, w GateWatcher) (rep
 	return c.verify(ctx, r, w, id, changes)
 }
 
-// reserveMergeLog returns the key of the first of the merger's logs that no verification is writing to.
-func (l *Local) reserveMergeLog() string {
-	for key, n := logfile.MergeKey, 2; ; key, n = fmt.Sprintf("%s-%d", logfile.MergeKey, n), n+1 {
+// withMergeLog gives use the first of the merger's logs that nobody is writing to.
+func (l *Local) withMergeLog(use func(*logfile.Log) error) error {
+	key := logfile.MergeKey
+	for n := 2; ; n++ {
 		if _, taken := l.mergeLogs.LoadOrStore(key, nil); !taken {
-			return key
+			break
 		}
+		key = fmt.Sprintf("%s-%d", logfile.MergeKey, n)
 	}
+	defer l.mergeLogs.Delete(key)
+	log, err := logfile.Create(l.logs.Log(key))
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(log), log.Close())
 }
 
 // A Verification is gates to run on a commit, outside any attempt.

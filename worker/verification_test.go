@@ -55,3 +55,48 @@ func TestVerificationsRunSideBySide(t *testing.T) {
 		}
 	}
 }
+
+func TestACacheIsFoundAndRemovedInEveryMergeWorktree(t *testing.T) {
+	repo, ctx := gittest.New(t, map[string]string{"name": "none"}), t.Context()
+	options := worktree.Options{Repo: repo.Dir, Dir: t.TempDir(), Keep: []string{"stale"}}
+	check := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	// An earlier process leaves three worktrees, and the cache in all but the first.
+	pool, err := worktree.Open(ctx, options)
+	check(err)
+	for i := range 3 {
+		slot, err := pool.Acquire(ctx, worktree.Merge)
+		check(err)
+		if check(slot.Checkout(ctx, "HEAD")); i > 0 {
+			check(os.Mkdir(filepath.Join(slot.Dir(), "stale"), 0o700))
+			check(os.WriteFile(filepath.Join(slot.Dir(), "stale/passed"), nil, 0o600))
+		}
+	}
+	pool.Close()
+
+	pool, err = worktree.Open(ctx, options)
+	check(err)
+	defer pool.Close()
+	local, err := NewLocal(ctx, LocalOptions{Repo: repo.Dir, Pool: pool, LogDir: t.TempDir()})
+	check(err)
+	defer local.Close()
+	for i, c := range []struct {
+		request GateRequest
+		passes  bool
+	}{
+		{GateRequest{}, false},
+		{GateRequest{AnyWorktree: true}, true},
+		{GateRequest{AnyWorktree: true, Without: []string{"other/"}}, true},
+		{GateRequest{AnyWorktree: true, Without: []string{"stale/"}}, false},
+	} {
+		c.request.Commit, c.request.Gates = repo.Head(), []Gate{{Command: "test -e stale/passed"}}
+		report, err := local.RunGates(ctx, c.request, GateWatcher{})
+		if _, failure := report.FirstFailure(); err != nil || (failure == nil) != c.passes {
+			t.Errorf("request %d: %+v, %v", i, report, err)
+		}
+	}
+}

@@ -103,7 +103,7 @@ func TestPoolThatIsNotOpen(t *testing.T) {
 	repo, closed := openPool(t)
 	closed.Close()
 	for _, p := range []*Pool{closed, {}} {
-		for i, err := range []error{errorOf(p.Acquire(ctx, Work)), p.Grow(ctx, Work, repo.Head()), p.Recover(ctx, ""), errorOf(p.Remove()),
+		for i, err := range []error{errorOf(p.Acquire(ctx, Work)), errorOf(p.AcquireAll(ctx, Work)), p.Grow(ctx, Work, repo.Head()), p.Recover(ctx, ""), errorOf(p.Remove()),
 			errorOf(p.SetManual(ctx, Manual{}, "x", repo.Head())), errorOf(p.ReadManual(ctx, Manual{}, "")), p.RemoveManual(Manual{})} {
 			if !errors.Is(err, errNotOpen) {
 				t.Errorf("call %d returned %v", i, err)

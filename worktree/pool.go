@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/deps"
+	"github.com/ralph-fanout/ralph-fanout/internal/disk"
 	"github.com/ralph-fanout/ralph-fanout/internal/git"
 )
 
@@ -176,6 +177,38 @@ func (p *Pool) Acquire(_ context.Context, role Role) (*Slot, error) {
 		}
 	}
 	return p.add(role)
+}
+
+// AcquireAll is Acquire for every free slot of a role, even those that earlier processes left. It returns at least one.
+func (p *Pool) AcquireAll(ctx context.Context, role Role) ([]*Slot, error) {
+	first, err := p.Acquire(ctx, role)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.enter(); err != nil {
+		return nil, err
+	}
+	defer p.calls.Done()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	slots := []*Slot{first}
+	p.idle = slices.DeleteFunc(p.idle, func(s *Slot) bool {
+		if s.role == role {
+			slots = append(slots, s)
+		}
+		return s.role == role
+	})
+	for number := 0; disk.Exists(leasePath(p.dir, number)); number++ {
+		switch l, err := tryLease(p.dir, number); {
+		case err != nil: // it is not free
+		case l.Role != role:
+			l.close()
+		default:
+			s := p.newSlot(l)
+			p.all, slots = append(p.all, s), append(slots, s)
+		}
+	}
+	return slots, nil
 }
 
 // Grow adds an idle slot that holds commit, for a later Acquire.

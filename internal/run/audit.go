@@ -59,7 +59,7 @@ func (l *loop) startAudit() {
 				return true // which ends the search
 			}
 			var report worker.GateReport
-			request := worker.GateRequest{Commit: t.Commit, Fresh: t.Fresh, Without: t.Without, Base: t.Commit, Gates: gates, Timeout: timeout}
+			request := worker.GateRequest{Commit: t.Commit, Fresh: t.Fresh, AnyWorktree: !t.Fresh, Without: t.Without, Base: t.Commit, Gates: gates, Timeout: timeout}
 			if t.Fresh && len(flaky) > 0 { // in any other worktree, a pass may be a cache's doing
 				request.Reruns = &worker.Reruns{Flaky: flaky, Later: true}
 			}

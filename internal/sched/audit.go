@@ -30,7 +30,7 @@ func audited(r *state.Run, p Policy, w World, stop *state.Stop) Decision {
 // A Trial is one run of the gates that an audit asks for.
 type Trial struct {
 	Commit string
-	// Fresh asks for a new worktree. Otherwise it is the merger's, once the caches in Without are removed from it.
+	// Fresh asks for a new worktree. Otherwise it passes if it does in any of the merger's, once the caches in Without are removed from all.
 	Fresh   bool
 	Without []string
 }
