@@ -40,7 +40,7 @@ func (r *Run) Unchecked() []string {
 
 // applyChecks folds the parts of an event that check the gates.
 func (r *Run) applyChecks(e Event) {
-	r.applyFindings(e.Findings)
+	r.applyFindings(e.Findings, e.Time)
 	for i, p := range r.Proofs {
 		if slices.Contains(e.Effects.Reprove, p.File) {
 			r.Proofs[i].Result = ""

@@ -1,6 +1,9 @@
 package state
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // FindingCounts say how many findings a ratchet has at the tip.
 type FindingCounts struct {
@@ -16,6 +19,14 @@ type Findings struct {
 	Before, Now int
 	// Files holds the count at the tip of each file that has any.
 	Files map[string]int
+	// History holds the first count and each change, oldest first.
+	History []FindingsTotal
+}
+
+// A FindingsTotal is a ratchet's count from some time on.
+type FindingsTotal struct {
+	Time  time.Time
+	Count int
 }
 
 // FindingsOf returns the counts of a ratchet, or nil if it has not been read yet.
@@ -26,7 +37,7 @@ func (r *Run) FindingsOf(command string) *Findings {
 	return nil
 }
 
-func (r *Run) applyFindings(counts []FindingCounts) {
+func (r *Run) applyFindings(counts []FindingCounts, now time.Time) {
 	for _, c := range counts {
 		f := r.FindingsOf(c.Command)
 		first := f == nil
@@ -42,6 +53,9 @@ func (r *Run) applyFindings(counts []FindingCounts) {
 		}
 		if first {
 			f.Before = f.Now
+		}
+		if first || f.History[len(f.History)-1].Count != f.Now {
+			f.History = append(f.History, FindingsTotal{now, f.Now})
 		}
 	}
 }

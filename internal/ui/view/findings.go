@@ -18,6 +18,8 @@ type FindingsStatus struct {
 	After   int    `json:"after"`
 	// Left counts After by file. Findings that name no file are under "".
 	Left map[string]int `json:"left,omitempty"`
+	// History is for the web page's chart.
+	History []state.FindingsTotal `json:"-"`
 }
 
 // Findings has an entry for each ratchet.
@@ -27,7 +29,7 @@ func Findings(r *state.Run) (all []FindingsStatus) {
 		counts = append(slices.Clip(counts), &state.Findings{Command: own, Now: total(r.BaseFindings), Files: r.BaseFindings})
 	}
 	for _, f := range counts {
-		status := FindingsStatus{Command: secret.Mask(f.Command), Before: f.Before, After: f.Now, Left: f.Files}
+		status := FindingsStatus{Command: secret.Mask(f.Command), Before: f.Before, After: f.Now, Left: f.Files, History: f.History}
 		if f.Command == own {
 			status.Before = total(r.BaseFindings) // the run may have met its branch half way
 		}
@@ -46,7 +48,7 @@ func total(counts map[string]int) (n int) {
 // describe is "`tsc`: 99 before, 13 now; left in a.ts (11), b.ts (2)". quote marks what is not ours.
 func (f FindingsStatus) describe(quote func(string) string) string {
 	line := fmt.Sprintf("%s: %d before, %d now", quote(f.Command), f.Before, f.After)
-	files := slices.SortedFunc(maps.Keys(f.Left), func(a, b string) int { return cmp.Or(f.Left[b]-f.Left[a], cmp.Compare(a, b)) })
+	files := f.Files()
 	for i, file := range files {
 		if i == mostFiles {
 			return line + " and " + text.Count(len(files)-i, "more file")
@@ -61,6 +63,11 @@ func (f FindingsStatus) describe(quote func(string) string) string {
 		line += fmt.Sprintf("%s%s (%d)", joint, name, f.Left[file])
 	}
 	return line
+}
+
+// Files are those of Left, the worst first.
+func (f FindingsStatus) Files() []string {
+	return slices.SortedFunc(maps.Keys(f.Left), func(a, b string) int { return cmp.Or(f.Left[b]-f.Left[a], cmp.Compare(a, b)) })
 }
 
 // mostFiles is how many files with findings a line names.

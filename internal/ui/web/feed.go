@@ -45,6 +45,8 @@ type feed struct {
 	causeCount              int
 	causeOf                 map[*state.Unit]int
 	shipping                shipping
+	remarks                 *remarks
+	remarksRev              int
 }
 
 // A rowKey differs whenever a unit's row does, and is cheap to make for every unit.
@@ -120,6 +122,9 @@ func (f *feed) revise() {
 			f.rowKeys[i], f.unitRevs[i] = m, f.rev
 		}
 	}
+	if now := f.newRemarks(); replanned || !reflect.DeepEqual(now, f.remarks) {
+		f.remarks, f.remarksRev = now, f.rev
+	}
 	for len(f.jobRevs) < len(f.run.MergerJobs) {
 		f.jobRevs = append(f.jobRevs, f.rev)
 	}
@@ -169,6 +174,9 @@ func (f *feed) since(rev int) update {
 	}
 	for _, v := range f.run.Verifications[sort.SearchInts(f.verificationRevs, rev+1):len(f.verificationRevs)] {
 		u.Verifications = append(u.Verifications, f.verification(v))
+	}
+	if f.remarksRev > rev {
+		u.Remarks = f.remarks
 	}
 	if f.causesRev > rev {
 		u.Causes = f.causes

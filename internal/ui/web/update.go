@@ -25,8 +25,9 @@ type update struct {
 	Former []row `json:"former,omitempty"`
 	// Verifications have ended, and the head has those in flight.
 	Verifications []verification `json:"verifications"`
-	// Causes is nil when they have not changed.
-	Causes []cause `json:"causes"`
+	// Causes and Remarks are nil when they have not changed.
+	Causes  []cause  `json:"causes"`
+	Remarks *remarks `json:"remarks"`
 }
 
 // A head is what is small enough to send every time.
@@ -143,8 +144,7 @@ func (f *feed) head() head {
 	h := head{Branch: text.Name(r.Branch), Command: r.Start.Source.Command, State: r.State, Headline: view.Headline(r),
 		Causes: f.causeCount, Now: time.Now().UnixMilli(), Usage: r.Usage, Lacks: f.lacks, Forecast: r.Forecast, shipping: f.shipping}
 	h.Budget, _ = strconv.ParseFloat(r.Start.Settings["budget"], 64) // 0 is none
-	notes := append([]string{r.Detail, live.Warning, view.Waiting(r.Wait), live.Idle.Line(), view.QueueWait(r), view.Windows(r, live), view.Rungs(r), f.shipping.problem}, view.FindingsLines(r)...)
-	notes = append(notes, view.OpenQuestions(r)...)
+	notes := []string{r.Detail, live.Warning, view.Waiting(r.Wait), live.Idle.Line(), view.QueueWait(r), view.Windows(r, live), view.Rungs(r), f.shipping.problem}
 	if f.abandoned {
 		notes = append(notes, "The run's process was killed or crashed. Its work is kept.")
 	}
@@ -157,8 +157,8 @@ func (f *feed) head() head {
 		}
 	}
 	for _, s := range view.NextSteps(r) {
-		// The page shows failures itself.
-		if r.State != state.Active && !strings.HasPrefix(s.Command, view.Command(r, "logs")) || strings.HasPrefix(s.Command, view.Command(r, "answer")) {
+		// The page shows failures and questions itself.
+		if r.State != state.Active && !strings.HasPrefix(s.Command, view.Command(r, "logs")) && !strings.HasPrefix(s.Command, view.Command(r, "answer")) {
 			h.Steps = append(h.Steps, step(s))
 		}
 	}

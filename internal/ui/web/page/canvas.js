@@ -1,4 +1,4 @@
-// What the grid and the charts share.
+// What the grid, the graph and the charts share.
 import { $, h, tip } from "page/dom.js";
 
 const probe = document.body.appendChild(h("i", { hidden: true }));
@@ -44,4 +44,22 @@ export function surface(id, height) {
 export function hover(id, describe) {
   $(id).addEventListener("pointermove", (e) => tip(describe(e.offsetX, e.offsetY), e.clientX, e.clientY));
   $(id).addEventListener("pointerleave", () => tip());
+}
+
+/** Reports each move of a drag, also outside the element. The click that ends it is dropped.
+ * @param {HTMLElement} element @param {(x: number, y: number) => void} move */
+export function drag(element, move) {
+  /** @type {PointerEvent | undefined} */
+  let last, dragging = false;
+  element.addEventListener("pointerdown", (event) => ([last, dragging] = [event.button === 0 ? event : undefined, false]));
+  addEventListener("pointermove", (event) => {
+    if (!event.buttons) last = undefined;
+    if (!last) return;
+    const x = event.clientX - last.clientX, y = event.clientY - last.clientY;
+    if (!(dragging ||= Math.hypot(x, y) >= 4)) return;
+    last = event;
+    move(x, y);
+  });
+  for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => (last = undefined));
+  element.addEventListener("click", (event) => dragging && event.detail > 0 && event.stopImmediatePropagation(), { capture: true });
 }

@@ -1,7 +1,8 @@
 // What the panel says of a unit above its tabs.
 import { h, spending, steps } from "page/dom.js";
-import { clock, compact, dollars, duration, signs } from "page/format.js";
-import { lasted, note, openUnit, run } from "page/run.js";
+import { clock, compact, dollars, duration } from "page/format.js";
+import { related } from "page/needs.js";
+import { lasted, note } from "page/run.js";
 
 /** The attempts in the order that they were made. Their numbers, as in `logs`, begin again after a retry.
  * @param {Unit} unit @param {Detail | undefined} detail @param {number} chosen @param {(attempt: number) => void} choose */
@@ -19,17 +20,14 @@ function attempts(unit, detail, chosen, choose) {
 
 /** @param {Unit} unit @param {Detail | undefined} detail @param {number} chosen @param {(attempt: number) => void} choose */
 export function facts(unit, detail, chosen, choose) {
-  const needs = (unit.needs ?? []).slice(0, 20).map((i) => run.units[i]);
-  const more = (unit.needs?.length ?? 0) - needs.length, said = unit.state === "running" ? note(unit) : unit.reason;
+  const said = unit.state === "running" ? note(unit) : unit.reason;
   return [
     unit.title && h("p", { class: "title" }, unit.title),
     said && h("p", {}, said),
     detail?.summary && h("p", { class: "muted" }, detail.summary),
     ...(detail?.notes ?? []).map((line) => h("p", {}, h("b", {}, "Note: "), line)),
     detail?.commit && h("p", { class: "muted" }, unit.state === "landed" ? "Landed as " : "Work kept as ", h("code", {}, detail.commit.slice(0, 10))),
-    needs.length > 0 && h("p", { class: "muted" }, "Needs",
-      ...needs.map((need) => h("button", { type: "button", class: "link", "data-key": need.id, click: () => openUnit(need) }, `${signs[need.state]} ${need.id}`)),
-      more > 0 && ` and ${more} more`),
+    ...related(unit),
     unit.history && attempts(unit, detail, chosen, choose),
     steps(detail?.steps ?? []),
   ];

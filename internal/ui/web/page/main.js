@@ -8,6 +8,7 @@ import { drawGrid } from "page/grid.js";
 import { keep, recall } from "page/kept.js";
 import { showHeader } from "page/header.js";
 import { showList } from "page/list.js";
+import { showRemarks } from "page/remarks.js";
 import { changed, onChange, run } from "page/run.js";
 import { follow } from "page/server.js";
 import { showShards } from "page/shards.js";
@@ -16,7 +17,7 @@ import { showTimeline } from "page/timeline.js";
 import { showUnit } from "page/unit.js";
 
 // Those that change the layout come before those that measure it.
-for (const view of [showHeader, showSummary, showShards, showFailures, showFilters, showGraph, drawCost, showTimeline, drawGrid, showList, showUnit, showAddress]) onChange(view);
+for (const view of [showHeader, showSummary, showRemarks, showShards, showFailures, showFilters, showGraph, drawCost, showTimeline, drawGrid, showList, showUnit, showAddress]) onChange(view);
 
 new ResizeObserver(changed).observe(document.body);
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", changed);

@@ -16,6 +16,7 @@ export const run = {
   /** @type {Bar[]} */ jobs: [],
   /** @type {Verification[]} */ verifications: [],
   /** @type {Cause[]} */ causes: [],
+  /** @type {Remarks} */ remarks: { open: 0, answered: 0, noteCount: 0 },
   /** @type {Map<State, number>} */ counts: new Map(),
   /** The units that have left the plan after an attempt. @type {Unit[]} */
   former: [],

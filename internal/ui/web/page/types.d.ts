@@ -3,7 +3,7 @@
 type State = "landed" | "skipped" | "unchanged" | "abandoned" | "failed" | "blocked" | "asking" | "queued" | "running" | "pending";
 
 interface Boot { update: Update; saved: { details: Record<number, Detail | undefined>; leftOut: string } | null }
-interface Update { rev: number; whole: boolean; head: Head; units: Unit[]; former?: Unit[]; jobs: Bar[]; verifications: Verification[]; causes: Cause[] | null }
+interface Update { rev: number; whole: boolean; head: Head; units: Unit[]; former?: Unit[]; jobs: Bar[]; verifications: Verification[]; causes: Cause[] | null; remarks: Remarks | null }
 interface Step { purpose: string; command: string }
 interface Activity { unit: number; stage: string; action: string; machine?: string; since: number }
 interface Span { stage: string; at: number; command?: string }
@@ -13,6 +13,11 @@ interface Cause { name: string; number: number; count: number; gate: string; sum
 interface Shard { branch: string; name: string; units: number; state: "waiting" | "open" | "merged" | "closed"; reason: string; url: string }
 interface Attempt { number: number; rung: string; reason: string; prompt: string; log: string; diff?: string; failure?: string; error?: string }
 interface Detail { commit: string; summary: string; notes?: string[]; failure: string; error?: string; attempts: Attempt[]; diff: string; diffAttempt: number; steps: Step[] }
+
+interface Remarks { chain?: number[]; questions?: Question[]; open: number; answered: number; notes?: Note[]; noteCount: number; gates?: string[]; findings?: Findings[] }
+interface Question { unit: string; text: string; answer?: string; command?: string }
+interface Note { text: string; units: string[]; count: number }
+interface Findings { command: string; before: number; now: number; history: { time: number; count: number }[]; left: { file: string; count: number }[]; files: number }
 
 interface Head {
   branch: string;

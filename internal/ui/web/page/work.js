@@ -115,7 +115,7 @@ function derive() {
   const verifications = verificationBars(), { drawn, hidden } = jobLanes(verifications);
   markWaits(jobs, verifications);
   const lanes = [...deal(attempts, "Worker"), { name: "Merger", bars: jobs }, ...drawn];
-  return { attempts, lanes, hidden, axis: newAxis(attempts.concat(jobs, verifications).sort((a, b) => a.start - b.start)) };
+  return { attempts, verifications, lanes, hidden, axis: newAxis(attempts.concat(jobs, verifications).sort((a, b) => a.start - b.start)) };
 }
 
 let head = run.head, derived = derive();
