@@ -89,6 +89,9 @@ func TestBrowserReviewsARun(t *testing.T) {
 		b.shows("#filters", "failed 1")
 		at := eval[[]float64](b, `(({ x, y }) => [x + 200, y + 13])(rows.getBoundingClientRect())`)
 		b.do(chromedp.MouseEvent("mouseMoved", at[0], at[1]))
+		// A hand is never quite still, and a pointer that rests lets the rows go.
+		hand := eval[int](b, `setInterval(() => list.matches(":hover") && list.dispatchEvent(new PointerEvent("pointermove")), 500)`)
+		defer eval[chromedp.Void](b, fmt.Sprintf("clearInterval(%d)", hand))
 		w.must(os.WriteFile(filepath.Join(w.work, "go"), nil, 0o644))
 		b.shows("#headline", "Finished")
 		b.shows("#columns", "rows held in place")
@@ -107,6 +110,7 @@ func TestBrowserReviewsARun(t *testing.T) {
 	part("names and examples are not cut", func(b tab) {
 		b.shows("#rows [data-state=failed]", "expected 41 items")
 		b.endIsVisible("#rows bdi")
+		b.until(`document.querySelector("#failures pre").textContent.startsWith("Error: ")`)
 		b.until(`[...document.querySelectorAll("#failures pre")].filter((e) => e.scrollHeight === e.clientHeight && e.scrollWidth === e.clientWidth).length`)
 	})
 	part("one key goes on, keys scroll, and what is read is marked", func(b tab) {

@@ -101,13 +101,19 @@ func ends(output string) string {
 // Lead is the error that Kind names, in the tool's own words and with nothing before it: in one line, or in at most so many.
 func Lead(output string, lines int) string {
 	findings, _ := scan(output)
-	if len(findings) == 0 {
-		return text.Head(telling(output), widest)
-	}
-	if findings = commonestFirst(findings); lines == 1 {
+	switch findings = commonestFirst(findings); {
+	case len(findings) == 0:
+		line := telling(output)
+		if line == "" {
+			return ""
+		}
+		output = output[strings.Index(output, line):]
+	case lines == 1:
 		return cmp.Or(findings[0].Message, findings[0].lines[0])
+	default:
+		output = render(findings)
 	}
-	all := strings.Split(render(findings), "\n")
+	all := strings.SplitN(output, "\n", lines+1)
 	return strings.TrimRight(strings.Join(all[:min(lines, len(all))], "\n"), "\n")
 }
 

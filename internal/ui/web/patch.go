@@ -19,6 +19,9 @@ func readPatch(ctx context.Context, o Options, commit string, limit int, command
 	if err != nil {
 		return fmt.Sprintf("[… the diff cannot be read: %s …]", secret.Mask(text.Line(err.Error())))
 	}
+	if strings.HasSuffix(patch, "\r") {
+		patch += "\n" // git's last newline has been trimmed
+	}
 	return cleanPatch(cutPatch(secret.Mask(patch), limit, command))
 }
 

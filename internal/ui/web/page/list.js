@@ -27,8 +27,11 @@ let units = [];
 let chosen = "";
 /** The filter that the rows were arranged for. */
 let arranged = "";
-/** The pointer is over the list; some rows are not where a fresh sort would put them. */
-let pointed = false, held = false;
+/** Some rows are not where a fresh sort would put them. */
+let held = false;
+/** While the pointer moves over the list: where on the page the list was, how far the page has been shifted to keep it there, and when that ends.
+ * @type {{top: number, shift: number, timer: number} | undefined} */
+let pointed;
 
 const place = () => Math.max(0, units.findIndex((u) => u.id === chosen));
 
@@ -78,6 +81,20 @@ function showRows() {
   list.setAttribute("aria-activedescendant", units.length ? `row-${units[at].index}` : "");
 }
 
+const listTop = () => list.getBoundingClientRect().top + scrollY;
+
+/** Keeps the list under the pointer while notices come and go above it. */
+function pin() {
+  if (pointed) pointed.shift += pointed.top - listTop();
+  Object.assign(document.body.style, { marginTop: `${pointed?.shift ?? 0}px`, overflowAnchor: pointed ? "none" : "" });
+}
+
+function release() {
+  clearTimeout(pointed?.timer);
+  pointed = undefined;
+  changed();
+}
+
 list.addEventListener("scroll", showRows);
 // By position, since a running unit's row may be replaced between the press and the release.
 list.addEventListener("pointerup", (event) => {
@@ -86,11 +103,12 @@ list.addEventListener("pointerup", (event) => {
   chosen = unit.id;
   openUnit(unit);
 });
-list.addEventListener("pointerenter", () => (pointed = true));
-list.addEventListener("pointerleave", () => {
-  pointed = false;
-  changed();
+list.addEventListener("pointermove", () => {
+  clearTimeout(pointed?.timer);
+  pointed = { top: listTop(), shift: 0, ...pointed, timer: setTimeout(release, 10_000) };
+  pin();
 });
+list.addEventListener("pointerleave", release);
 list.addEventListener("keydown", (event) => {
   arrange(); // keys can come quicker than frames
   if (!units.length || event.ctrlKey || event.metaKey || event.altKey) return;
@@ -122,4 +140,5 @@ export function showList() {
   if (open >= 0 && opened.id !== chosen) choose(open);
   show($("columns"), [order(), units.length, run.units.length, held], () => Object.keys(columns).map(heading));
   showRows();
+  pin();
 }
