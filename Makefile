@@ -44,9 +44,9 @@ PACKAGES_STAMP := $(PACKAGES_DIR)/installed-$(firstword $(shell echo $(PACKAGE_M
 # Every build without the race detector has the same flags, so that they share what is compiled.
 go = CGO_ENABLED=0 go $(1) -trimpath
 # Lint vets the code. go test would do so again, after analysing every dependency.
-GO_TEST = $(call go,test) -vet=off $(if $(SHORT),-short -skip '$(LONGEST)')
-# SHORT=1 leaves these out. Each repeats, at much more cost, what other cases check.
-LONGEST := TestWorkloadPython$$/finder|TestRealUnitsShareAPrefix/(opencode|gemini)|TestRealCLIs(AreIncompleteWhenStoppedInACall|MayBeAtFaultForAnUnknownError|OnlyRead)/opencode
+GO_TEST = $(call go,test) -vet=off $(if $(SHORT),-skip '$(LONGEST)')
+# SHORT=1 leaves these out: the largest migrations, and cases in the CLIs that are slowest to start.
+LONGEST := TestWorkload(Go|PythonBurndown)$$|TestWorkloadPython$$/finder|TestReal(UnitsShareAPrefix|CLIs(Are|MayBe|OnlyRead|StopAt))/(opencode|gemini)
 
 # Tests make thousands of small files and sync them, which is cheaper in memory. That needs 2 GB
 # from which programs may run. The agents' sandboxes hide /dev/shm, so their tests stay on disk.
@@ -56,6 +56,11 @@ IN_MEMORY = $(shell findmnt -nb -t tmpfs -o AVAIL,OPTIONS /dev/shm 2>/dev/null |
 CONCURRENT = $(shell grep -rlE '^[[:space:]]*go [a-z]|\.Go\b|AfterFunc|"sync[/"]' --include='*.go' internal merge planner worker worktree | sed 's|^|./|; s|/[^/]*$$||' | sort -u)
 # The scripts in which units run side by side, or something reaches a live run.
 RACE_SCRIPTS := around_stop|branch_(reset_live|user_commit)|canary_(failing|release)|check_script|conflict_|crash_(kill|signals)|gate_(audit|jobs|proof)|hand_live|json_stream|landing_|limit_(throttled|waits)|loop_status|migrate|money_budget|permit_secrets|read_live|rogue_checkout|run_(blocked|live_|marks|no_waves)|state_queued|verify_stories|watch_
+ifdef SHORT
+RACE_SCRIPTS := around_stop_now|conflict_model|json_stream|landing_jobs$$|migrate$$|run_live_retry
+# These try many inputs, and the race detector learns nothing from the later ones.
+RACE_SKIP := -skip '^Fuzz|AgainstPlainGit|Simulation|LimitsAreExact|RealPRDs|RealTaskLists'
+endif
 # These compile sooner without debug information and, for the largest dependencies, without optimisation.
 RACE_FLAGS := -race -trimpath -gcflags=all=-dwarf=false $(foreach p,go.temporal.io google.golang.org,-gcflags='$(p)/...=-dwarf=false -N -l')
 
@@ -83,7 +88,7 @@ test:
 
 # Needs a C compiler.
 test-race:
-	$(IN_MEMORY) GORACE=atexit_sleep_ms=0 CGO_ENABLED=1 go test $(RACE_FLAGS) -vet=off $(CONCURRENT)
+	$(IN_MEMORY) GORACE=atexit_sleep_ms=0 CGO_ENABLED=1 go test $(RACE_FLAGS) -vet=off $(RACE_SKIP) $(CONCURRENT)
 	$(IN_MEMORY) CGO_ENABLED=1 go test $(RACE_FLAGS) -vet=off -tags slow -run 'TestTerminal|Test(Scripts|Slow)/^($(RACE_SCRIPTS))' ./cmd/ralph-fanout
 
 # Compiles ahead for test-race.

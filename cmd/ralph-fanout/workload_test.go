@@ -36,11 +36,8 @@ perl -pi -e 's/\bany\b(?= :?=| !=|, (true|false)\))/found/g' "$RALPH_FILE"
 `
 
 func TestWorkloadGo(t *testing.T) {
-	w, gate := newWorkload(t, "gods.sh"), godsVetAndTest
-	if testing.Short() {
-		gate = godsVet
-	}
-	status := w.migrate(1, godsArgs(gate, "--agent-cmd", godsCodemod)...)
+	w := newWorkload(t, "gods.sh")
+	status := w.migrate(1, godsArgs(godsVetAndTest, "--agent-cmd", godsCodemod)...)
 	w.expect(status, "gods.expected.tsv")
 	const want = "a94f25439bc7057cf02c070b7eb40a0bd5feef31"
 	if tree := w.run(0, "git", "rev-parse", status.Branch+"^{tree}"); tree != want {
