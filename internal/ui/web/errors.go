@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -11,6 +12,9 @@ import (
 
 // mostParsed bounds the failed units whose rows have their own error, since each costs a parse.
 const mostParsed = 1000
+
+// leadLines is as much of an error as is shown first.
+const leadLines = 12
 
 // errorText is what a row has of its unit's failures.
 type errorText struct {
@@ -40,9 +44,11 @@ func newErrorText(u *state.Unit, failed int) errorText {
 
 // leadOf is the error to show above an output that is too long to take in at once.
 func leadOf(output string) string {
-	const lines = 12
-	if strings.Count(output, "\n") < lines {
+	if strings.Count(output, "\n") < leadLines {
 		return ""
 	}
-	return finding.Lead(output, lines)
+	return finding.Lead(output, leadLines)
 }
+
+// errorFirst drops what a cause's example has before its error.
+func errorFirst(example string) string { return cmp.Or(finding.Lead(example, leadLines), example) }

@@ -146,7 +146,7 @@ func (f *feed) regroup() {
 	for _, c := range view.Causes(f.run) {
 		if len(f.causes) < maxCauses {
 			f.causes = append(f.causes, cause{Name: c.Name, Number: c.Number, Count: len(c.Units), Gate: text.Line(c.Gate), Summary: text.Line(c.Summary),
-				Unit: text.Name(c.Units[0].ID), Example: text.Head(text.Clean(c.Example), 2000), Retry: c.Retry})
+				Unit: text.Name(c.Units[0].ID), Example: text.Head(errorFirst(text.Clean(c.Example)), 2000), Retry: c.Retry})
 		}
 		f.causeCount = c.Number
 		for _, u := range c.Units {

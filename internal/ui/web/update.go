@@ -91,6 +91,7 @@ type row struct {
 	Cause   int             `json:"cause,omitempty"`
 	Needs   []int           `json:"needs,omitempty"`
 	History []bar           `json:"history,omitempty"`
+	errorText
 }
 
 // A bar is an attempt, or a job of the merger.
@@ -198,7 +199,7 @@ func newActivity(unit int, a view.Activity) activity {
 func (f *feed) row(i int) row {
 	u := f.units[i]
 	r := row{Index: i, ID: text.Name(u.ID), Title: text.Line(u.Title), State: u.State, Reason: text.Head(text.Line(u.Reason), 300), Cause: f.causeOf[u],
-		Machine: view.Live{}.Machine(u)}
+		Machine: view.Live{}.Machine(u), errorText: newErrorText(u, len(f.causeOf))}
 	for _, need := range u.Needs() {
 		r.Needs = append(r.Needs, f.index[need])
 	}
