@@ -63,7 +63,7 @@ export function describe(bar) {
   const v = bar.verification, { ids, total } = verified(bar), names = ids.slice(0, 8), more = total - names.length;
   return [
     bar.unit?.id ?? (!v ? "Merger" : v.job ? `Job ${v.job}` : v.machine ?? "Fleet"),
-    `${bar.label} · ${clock(bar.start)} · ${duration(bar.end - bar.start)}`,
+    `${bar.label} · ${clock(bar.start)} · ${bar.cutShort ? "at least " : ""}${duration(bar.end - bar.start)}`,
     v ? v.reason ?? v.outcome ?? "running" : "",
     names.join(", ") + (names.length && more ? ` and ${number(more)} more` : ""),
     ...times(bar),

@@ -65,6 +65,7 @@ export function apply(update) {
   run.jobs = run.jobs.concat(update.jobs);
   run.verifications = run.verifications.concat(update.verifications);
   run.causes = update.causes ?? run.causes;
+  run.remarks = update.remarks ?? run.remarks;
   Object.assign(run, { head: update.head, rev: update.rev });
   run.counts.clear();
   for (const { state } of run.units) run.counts.set(state, (run.counts.get(state) ?? 0) + 1);
