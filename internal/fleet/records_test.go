@@ -24,7 +24,7 @@ const (
 		`"known":{"flaky":["f"],"serial":true,"failure":"s","tests":{"g":1}}}`
 	usageJSON  = `"input_tokens":1,"output_tokens":2,"cached_tokens":1,"cost_usd":3,"estimated":true,"incomplete":true,"windows":[{"agent":"a","name":"n","used":0.5,"reset_at":"2000-01-02T00:00:00Z"}]`
 	resultJSON = `{"outcome":"failed","commit":"c","left_out":["l"],"agent_done":true,"unclaimed":true,"question":"q","failure":{"reason":"r","gate":"g","output":"o","denied":["d"],"headway":true,"no_edits":true},` +
-		`"learnings":["ls"],"notes":["n"],` + usageJSON + `,"stopped":"st","reset_at":"2000-01-03T00:00:00Z","spans":[{"stage":"gate","start":"2000-01-04T00:00:00Z"}],` +
+		`"learnings":["ls"],"notes":["n"],` + usageJSON + `,"stopped":"st","reset_at":"2000-01-03T00:00:00Z","spans":[{"stage":"gate","start":"2000-01-04T00:00:00Z","command":"c"}],` +
 		`"summary":"s","flakes":[{"gate":"g","tests":["t"],"kind":"k","collides":true}],"lost_tests":[{"gate":"g","before":2,"after":1}],` +
 		`"action":"a","ticked":["t"],"gates":[{"command":"c","passed":true}]}`
 	progressJSON = `{"stage":"gate","action":"a","machine":"m",` + usageJSON + `}`

@@ -218,6 +218,9 @@ func (u *Unit) keep(result Result) {
 }
 
 func (r *Run) move(u *Unit, m Move, fx *Effects) {
+	if u.State == Running && u.Last().Ended.IsZero() {
+		u.Last().cutShort()
+	}
 	u.noteReview(m, fx)
 	u.noteQuestion(m)
 	if m.Renew {
