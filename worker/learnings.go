@@ -25,15 +25,23 @@ func (a *attempt) learnings(ctx context.Context, answer string) []string {
 			found = append(found, line)
 		}
 	}
-	for line := range strings.Lines(answer) {
-		if learned, ok := strings.CutPrefix(strings.TrimLeft(line, " \t-*"), "LEARNED:"); ok {
-			add(strings.TrimLeft(learned, "* "))
-		}
+	for _, line := range learned(answer) {
+		add(line)
 	}
 	for _, line := range a.addedNotes(ctx) {
 		// Headings and rules belong to the agent's own entry; ours has its own.
 		if line = strings.TrimSpace(line); !strings.HasPrefix(line, "#") && strings.Trim(line, "-") != "" {
 			add(strings.TrimPrefix(line, "- "))
+		}
+	}
+	return found
+}
+
+// learned is what follows the marker on each LEARNED: line of an answer.
+func learned(answer string) (found []string) {
+	for line := range strings.Lines(answer) {
+		if m := markedLine.FindStringSubmatch(line); m != nil && m[1] == "LEARNED" {
+			found = append(found, strings.TrimLeft(m[2], "* "))
 		}
 	}
 	return found

@@ -33,3 +33,11 @@ func TestNotesAndSummary(t *testing.T) {
 		t.Errorf("%d notes, the first of %d bytes", len(got), len(got[0]))
 	}
 }
+
+func TestLearnedLinesInAnyMarkup(t *testing.T) {
+	for _, line := range []string{"LEARNED: a `b`", "- **LEARNED:** a `b`", "**LEARNED**: a `b`", "1. LEARNED: a `b`", "_LEARNED:_ a `b`", "**LEARNED:**a `b`"} {
+		if got := learned("I LEARNED: no\nNOTE: no\n" + line + "\nDone."); !slices.Equal(got, []string{"a `b`"}) {
+			t.Errorf("%q gives %q", line, got)
+		}
+	}
+}
