@@ -150,10 +150,10 @@ func TestBrowserShowsWhatRunsAndWhatBlocks(t *testing.T) {
 		b.shows("#agent-notes p", "<b>One</b> is left.|R")
 		b.shows("#findings p", "2 before, 1 now")
 		b.has("#findings svg polyline", 1)
-		b.shows("#gates p", `The gate sh "$WORK/flaky" is flaky`)
+		b.shows("#gates p", "The gate `sh \"$WORK/flaky\"` is flaky")
 	})
 	run("timeline", func(b tab) {
-		b.do(chromedp.MouseClickXY(b.findBar(`^Rfailed`)))
+		b.do(chromedp.MouseClickXY(b.findBar(`^Rfailed.*gate: sh "\$WORK/gate"`)))
 		b.shows(".attempts [aria-pressed=true] b", "failed")
 		b.press(kb.Escape)
 		b.until(closed)

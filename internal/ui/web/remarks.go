@@ -14,6 +14,7 @@ import (
 const (
 	maxEntries = 100
 	maxNames   = 10
+	maxFiles   = 5
 	maxPoints  = 200
 )
 
@@ -123,7 +124,7 @@ func gateRemarks(r *state.Run) (lines []string) {
 
 func newFindings(status view.FindingsStatus) findings {
 	f := findings{Command: text.Line(status.Command), Before: status.Before, Now: status.After, History: []point{}, Left: []fileCount{}, Files: len(status.Left)}
-	for _, file := range first(maxNames, status.Files()) {
+	for _, file := range first(maxFiles, status.Files()) {
 		count := fileCount{Count: status.Left[file]}
 		if file != "" {
 			count.File = text.Name(file)

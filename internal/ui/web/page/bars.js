@@ -5,7 +5,7 @@ import { changed, filter, openUnit, run } from "page/run.js";
 import { stagesOf, work } from "page/work.js";
 
 /** The name of each colour, in the legend and in a bar's description. */
-export const kinds = { agent: "agent", gate: "gate", wait: "wait", other: "git and set-up", failed: "failed" };
+export const kinds = { agent: "agent", gate: "gate", wait: "wait", other: "git and set-up", failed: "failed", conflict: "conflict" };
 
 /** @type {Record<string, keyof typeof kinds | undefined>} */
 const stageKinds = { agent: "agent", verify: "agent", gate: "gate", wait: "wait" };

@@ -21,9 +21,14 @@ function build() {
   const { places, node, width, height, ...picture } = layout(run.units, run.remarks.chain ?? [], room());
   nodes = new Map(run.units.map(({ id, index, title }) => {
     const { x, y, chain } = places[index], area = { x, y: y - node.height / 2, ...node };
+    function focus() {
+      const was = chosen;
+      light(button.matches(":hover") ? id : "", id);
+      if (button.matches(":focus-visible") && id !== was) reveal(area);
+    }
     const button = h("button", {
       type: "button", class: chain ? "node chain" : "node", "data-key": id,
-      click: () => openUnit(run.units[index]), focus: () => light(pointed, id), pointerenter: () => light(id, chosen), pointerleave: () => light("", chosen),
+      click: () => openUnit(run.units[index]), focus, pointerenter: () => light(id, chosen), pointerleave: () => light("", chosen),
     }, h("i", { class: "sign", "aria-hidden": true }), h("code", {}, id), h("small", {}), h("span", {}, title));
     Object.assign(button.style, { left: `${x}px`, top: `${area.y}px`, width: `${node.width}px`, height: `${node.height}px` });
     return [id, { index, area, button }];
@@ -109,7 +114,6 @@ sheet.addEventListener("keydown", (event) => {
   if (factor) zoom(factor);
   const to = (direction && nearest(from.area, direction)) || from;
   to.button.focus({ preventScroll: true });
-  light("", run.units[to.index].id);
   reveal(to.area);
 });
 

@@ -23,7 +23,7 @@ export const holding = (unit) =>
 
 /** The units that cannot start until this one is done. @param {Unit} unit */
 export function held(unit) {
-  if (done(unit)) return [];
+  if (done(unit) || run.former.includes(unit)) return [];
   const dependents = run.units.map(() => /** @type {Unit[]} */ ([]));
   for (const u of run.units) if (u.state === "blocked" || u.state === "pending") for (const need of u.needs ?? []) dependents[need].push(u);
   return reach(unit, (u) => dependents[u.index]);

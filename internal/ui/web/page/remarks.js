@@ -25,9 +25,6 @@ const note = (n, i) =>
 /** Says what the server left out. @param {number} n */
 const rest = (n) => n > 0 && h("p", { class: "muted" }, `And ${number(n)} more; see ralph-fanout report.`);
 
-/** Sets what stands between backticks as code. @param {string} text */
-const sentence = (text) => h("p", {}, h("span", {}, ...text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? h("code", {}, part) : part))));
-
 /** The count as steps over the timeline's axis. @param {Findings} findings */
 function chart({ history, before, now }) {
   const { axis } = work(), most = Math.max(1, ...history.map((p) => p.count));
@@ -64,6 +61,6 @@ export function showRemarks() {
   const { questions = [], open, answered, notes = [], noteCount, gates = [], findings = [] } = run.remarks;
   card("questions", questions, open + answered, `${number(open)} open, ${number(answered)} answered`, () => [...questions.map(question), rest(open + answered - questions.length)]);
   card("agent-notes", notes, noteCount, number(noteCount), () => [...notes.map(note), rest(noteCount - notes.length)]);
-  card("gates", gates, 0, "what a green result may hide", () => gates.map(sentence));
+  card("gates", gates, 0, "what a green result may hide", () => gates.map((line) => h("p", {}, line)));
   card("findings", findings, findings.length && run.rev, "on the branch, over the time of the run", () => findings.map(ratchet));
 }

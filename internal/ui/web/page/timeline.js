@@ -133,7 +133,8 @@ function drawTimeline() {
         const begin = Math.round(x + at * k), end = Math.round(x + (at + length) * k);
         if (end > begin) box(kindOf(stage), begin, y, end - begin, thickness);
       }
-      if ((bar.verification?.outcome ?? bar.label) === "failed") box("failed", x, y + thickness + 1, Math.max(w, 1), 2);
+      const outcome = bar.verification?.outcome ?? bar.label;
+      if (outcome === "failed" || outcome === "conflict") box(outcome === "failed" ? outcome : "queued", x, y + thickness + 1, Math.max(w, 1), 2);
       if (w > 5) box("card", Math.round(x + w) - 1, y, 1, thickness + 3);
       const name = w > 50 && thickness > 11 && nameOf(bar);
       if (name && x >= left && pen.measureText(name).width < w - 10) label(name, x + 5, y + thickness / 2 + 0.5, "left", "text");

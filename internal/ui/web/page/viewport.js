@@ -47,18 +47,19 @@ function setMode(next) {
   changed();
 }
 
-/** Centres an area unless it is in sight; of one too large, its start. @param {Area} area */
-function bring(area, next = scale) {
+/** Centres an area, or the start of one too large. @param {Area} area @param {number} next is the scale.
+ * @param {boolean} gently leaves one that is in sight where it is. */
+function bring(area, next, gently) {
   const was = sight(), width = (was.width * scale) / next, height = (was.height * scale) / next;
   /** @param {number} from @param {number} length @param {number} start @param {number} size */
-  const along = (from, length, start, size) => (start >= from && start + size <= from + length + 1 ? from : start - Math.max(0, length - size) / 2);
+  const along = (from, length, start, size) => (gently && start >= from && start + size <= from + length + 1 ? from : start - Math.max(0, length - size) / 2);
   look(along(was.x, width, area.x, area.width), along(was.y, height, area.y, area.height), next);
 }
 
 /** Shows an area that the reader asked for, large enough to read, and stays there. @param {Area} area */
 export function reveal(area) {
   const was = [scale, scrolled.x, scrolled.y].join();
-  bring(area, scale < least ? small : scale);
+  bring(area, scale < least ? small : scale, true);
   if (was !== [scale, scrolled.x, scrolled.y].join()) setMode("free");
 }
 
@@ -66,7 +67,7 @@ export function reveal(area) {
 export function keepUp(active, live) {
   const fit = fitting(picture, room());
   if (mode === "fit" || (mode === "follow" && (fit >= small || (!active && !live)))) look(0, 0, fit);
-  else if (mode === "follow" && active) bring(active, clamp(fitting(active, room()), least, 0.85));
+  else if (mode === "follow" && active) bring(active, clamp(fitting(active, room()), least, 0.85), box.matches(":hover"));
 }
 
 /** @param {number} factor @param {number} x @param {number} y are a point of the box that stays where it is. */
