@@ -62,6 +62,9 @@ func complete(ctx context.Context, words []string) offer {
 			}
 			return o
 		}
+		if slices.Contains(words[:len(words)-1], "--help") {
+			return offer{words: []row{{"--all", "Show every flag."}}}
+		}
 		for _, f := range slices.Concat(p.command.Flags, inherited(p.command)) {
 			if !f.Hidden {
 				o.words = append(o.words, row{"--" + f.Name, f.Help})

@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"github.com/alecthomas/kong"
-	"github.com/charmbracelet/x/ansi"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/setup/config"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
+	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
 )
 
 const helpWidth = 80
@@ -24,13 +24,31 @@ type section struct {
 
 type row struct{ term, meaning string }
 
-func printHelp(_ kong.HelpOptions, parsed *kong.Context) error {
-	_, err := io.WriteString(parsed.Stdout, help(cmp.Or(parsed.Selected(), parsed.Model.Node)))
-	return err
+// manyFlags is more than a command's help lists without --all.
+const manyFlags = 30
+
+func helpPrinter(all bool) kong.HelpPrinter {
+	return func(_ kong.HelpOptions, parsed *kong.Context) error {
+		_, err := io.WriteString(parsed.Stdout, help(cmp.Or(parsed.Selected(), parsed.Model.Node), all))
+		return err
+	}
 }
 
-func help(command *kong.Node) string {
-	parts := []string{"Usage: " + usage(command), wrap(command.Help, helpWidth)}
+// cutHelpAll takes out an --all that stands beside --help, since few commands have that flag.
+func cutHelpAll(args []string) (rest []string, all bool) {
+	flags := args
+	if end := slices.Index(args, "--"); end >= 0 {
+		flags = args[:end]
+	}
+	at := slices.Index(flags, "--all")
+	if at < 0 || !slices.Contains(flags, "--help") && !slices.Contains(flags, "-h") {
+		return args, false
+	}
+	return slices.Concat(args[:at], args[at+1:]), true
+}
+
+func help(command *kong.Node, all bool) string {
+	parts := []string{"Usage: " + usage(command), view.Wrap(command.Help, helpWidth, "")}
 	if shown := examples[command.Path()]; len(shown) > 0 {
 		parts = append(parts, "Examples:\n"+text.Indent(strings.Join(shown, "\n"), "  "))
 	}
@@ -42,7 +60,11 @@ func help(command *kong.Node) string {
 		}
 		sections = append(sections, arguments)
 	}
-	sections = append(sections, flagSections(command.Flags)...)
+	flags := flagSections(command.Flags)
+	if !all && len(command.Flags) > manyFlags {
+		flags = []section{flags[0], groupNames(command, flags[1:])}
+	}
+	sections = append(sections, flags...)
 	for _, s := range flagSections(inherited(command)) {
 		sections = append(sections, section{"Global flags", s.rows})
 	}
@@ -58,8 +80,8 @@ func help(command *kong.Node) string {
 	if !command.Leaf() {
 		parts = append(parts, fmt.Sprintf("`%s COMMAND --help` shows a command's flags and examples.", command.FullPath()))
 	} else if slices.ContainsFunc(command.Flags, func(f *kong.Flag) bool { return f.Name == "canary" }) {
-		parts = append(parts, wrap("Settings can also be keys in "+config.FileName+" (jobs = 8) or variables (RALPH_FANOUT_JOBS=8). "+
-			"Prompts and commands take the placeholders {file}, {files}, {dir}, {stem}, {pkg} and {id}.", helpWidth))
+		parts = append(parts, view.Wrap("Settings can also be keys in "+config.FileName+" (jobs = 8) or variables (RALPH_FANOUT_JOBS=8). "+
+			"Prompts and commands take the placeholders {file}, {files}, {dir}, {stem}, {pkg} and {id}.", helpWidth, ""))
 	}
 	return strings.Join(parts, "\n\n") + "\n"
 }
@@ -67,16 +89,30 @@ func help(command *kong.Node) string {
 func (s section) format(column int) string {
 	out := s.title + ":"
 	for _, r := range s.rows {
-		wrapped := text.Indent(wrap(r.meaning, helpWidth-column), strings.Repeat(" ", column))
+		wrapped := text.Indent(view.Wrap(r.meaning, helpWidth-column, ""), strings.Repeat(" ", column))
 		out += "\n  " + r.term + wrapped[len(r.term)+2:]
 	}
 	return out
 }
 
-// wrap breaks lines at spaces only: to ansi.Wordwrap, a flag's hyphens are places to break.
-func wrap(s string, width int) string {
-	const unbreakable = "\u2011"
-	return strings.ReplaceAll(ansi.Wordwrap(strings.ReplaceAll(s, "-", unbreakable), width, ""), unbreakable, "-")
+// groupNames gives each group of flags one row, with the first of its flags.
+func groupNames(command *kong.Node, groups []section) section {
+	const named = 2
+	s := section{title: fmt.Sprintf("More flags, which `%s --help --all` explains", command.FullPath())}
+	for _, group := range groups {
+		var names []string
+		for _, f := range command.Flags {
+			if !f.Hidden && f.Group != nil && f.Group.Title == group.title {
+				names = append(names, "--"+f.Name)
+			}
+		}
+		meaning := strings.Join(names, ", ")
+		if len(names) > named+1 {
+			meaning = fmt.Sprintf("%s and %d more", strings.Join(names[:named], ", "), len(names)-named)
+		}
+		s.rows = append(s.rows, row{group.title, meaning})
+	}
+	return s
 }
 
 func usage(command *kong.Node) string {

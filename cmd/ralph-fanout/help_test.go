@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -52,7 +53,7 @@ func commandsIn(t *testing.T, script string) []string {
 
 func TestHelpHasGroupAndExampleForEveryCommand(t *testing.T) {
 	root := newParser().Model.Node
-	overview := help(root)
+	overview := help(root, false)
 	for _, command := range root.Leaves(true) {
 		path := command.Path()
 		if !strings.Contains(overview, "\n  "+path+"  ") {
@@ -74,8 +75,8 @@ func TestHelpHasGroupAndExampleForEveryCommand(t *testing.T) {
 func TestHelpIsCompleteAndFits(t *testing.T) {
 	_ = kong.Visit(newParser().Model.Node, func(visited kong.Visitable, next kong.Next) error {
 		if command, ok := visited.(*kong.Node); ok {
-			page := help(command)
-			for line := range strings.SplitSeq(page, "\n") {
+			page := help(command, true)
+			for line := range strings.SplitSeq(page+help(command, false), "\n") {
 				if len([]rune(line)) > helpWidth {
 					t.Errorf("%s --help is wider than %d: %s", command.FullPath(), helpWidth, line)
 				}
@@ -91,6 +92,25 @@ func TestHelpIsCompleteAndFits(t *testing.T) {
 		}
 		return next(nil)
 	})
+}
+
+func TestHelpIsShortAndNamesEveryGroup(t *testing.T) {
+	for _, command := range newParser().Model.Leaves(true) {
+		page := help(command, false)
+		if n := strings.Count(page, "\n  -"); n > manyFlags {
+			t.Errorf("%s --help lists %d flags; give some a group", command.Path(), n)
+		}
+		for _, f := range command.Flags {
+			if !f.Hidden && !strings.Contains(page, "\n  "+flagTerm(f)+"  ") && (f.Group == nil || !strings.Contains(page, "\n  "+f.Group.Title+"  ")) {
+				t.Errorf("%s --help has neither --%s nor its group", command.Path(), f.Name)
+			}
+		}
+	}
+	for line, want := range map[string]string{"run --help --all": "run --help", "run --all -h": "run -h", "status --all": "", "run --help": "", "logs --all -- --help": ""} {
+		if rest, all := cutHelpAll(strings.Fields(line)); all != (want != "") || strings.Join(rest, " ") != cmp.Or(want, line) {
+			t.Errorf("%s: got %v, %t", line, rest, all)
+		}
+	}
 }
 
 func TestHelpSuggests(t *testing.T) {
@@ -109,6 +129,15 @@ func TestHelpSuggests(t *testing.T) {
 	} {
 		if _, err := parse(strings.Fields(line)); err == nil || !regexp.MustCompile(want).MatchString(err.Error()) {
 			t.Errorf("%s: got %v, want %s", line, err, want)
+		}
+	}
+}
+
+func TestHelpSkillNamesEveryCommandOfARun(t *testing.T) {
+	skill := projectFile(t, "skills/ralph-fanout/SKILL.md")
+	for _, command := range newParser().Model.Leaves(true) {
+		if path := command.Path(); !slices.Contains([]string{"completion", "worker", "prd convert"}, path) && !strings.Contains(skill, "ralph-fanout "+path) {
+			t.Errorf("the skill does not tell of %s", path)
 		}
 	}
 }

@@ -14,7 +14,8 @@ import (
 
 // parse reads the command line. Its errors suggest what was meant, and name the help to read.
 func parse(args []string) (*kong.Context, error) {
-	parsed, err := newParser().Parse(args)
+	args, all := cutHelpAll(args)
+	parsed, err := newParser(kong.Help(helpPrinter(all))).Parse(args)
 	if failed, ok := errors.AsType[*kong.ParseError](err); ok {
 		parsed = failed.Context
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
+	"github.com/ralph-fanout/ralph-fanout/internal/ui/term"
 	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
 )
 
@@ -65,7 +66,7 @@ func main() {
 	if signalled, ok := errors.AsType[exitCode](context.Cause(ctx)); ok && err != nil {
 		code = signalled
 	} else if err != nil && !reported {
-		fmt.Fprintln(os.Stderr, "ralph-fanout:", view.Advice(text.Clean(err.Error())))
+		term.Say(os.Stderr, "ralph-fanout: "+view.Advice(text.Clean(err.Error())))
 		code = exitUsage
 	}
 	os.Exit(int(code))
@@ -82,10 +83,11 @@ func exactString(ctx *kong.DecodeContext, target reflect.Value) error {
 	return err
 }
 
-func newParser() *kong.Kong {
-	parser := kong.Must(&cli{}, kong.Name("ralph-fanout"),
+func newParser(more ...kong.Option) *kong.Kong {
+	options := []kong.Option{kong.Name("ralph-fanout"),
 		kong.Description("Run a large code change as many small ones: each in its own worktree, gated, and landed on a branch."),
-		kong.KindMapper(reflect.String, kong.MapperFunc(exactString)), kong.Help(printHelp), kong.Vars{"version": versionLine()})
+		kong.KindMapper(reflect.String, kong.MapperFunc(exactString)), kong.Vars{"version": versionLine()}}
+	parser := kong.Must(&cli{}, append(options, more...)...)
 	parser.Model.HelpFlag.Help = helpFlagText
 	return parser
 }

@@ -55,6 +55,7 @@ jobs:
           git config user.email '41898282+github-actions[bot]@users.noreply.github.com'
 
       # The step fails unless every unit is done; what landed is still published.
+      # Nobody is there to answer, so the agents decide and leave notes for the report.
       - name: Migrate
         id: migrate
         timeout-minutes: 300
@@ -62,7 +63,7 @@ jobs:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           PATTERN: ${{ inputs.pattern }}
           RALPH_FANOUT_BUDGET: ${{ inputs.budget }}
-        run: ralph-fanout migrate "$PATTERN" --agent claude --jobs 4 --max-wait 30m
+        run: ralph-fanout migrate "$PATTERN" --agent claude --jobs 4 --max-wait 30m --no-questions
 
       - name: Report
         id: report

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
@@ -71,13 +72,19 @@ func AfterFailure(u *state.Unit, p Policy, f state.Failure, cost float64) state.
 	case u.Spent+1 >= p.Attempts:
 		m.To = state.Failed
 	case exhausted(u, p, cost):
-		m.To, m.Reason = state.Failed, fmt.Sprintf("%s (--unit-budget $%.2f is spent)", f.Reason, p.UnitBudgetUSD)
+		m.To, m.Reason = state.Failed, remarked(f, fmt.Sprintf("--unit-budget $%.2f is spent", p.UnitBudgetUSD))
 	case stuckOnDenial(u, p, f):
 		m.To, m.Reason = state.Failed, f.Reason+" (the same denial twice)"
 	case u.RepeatsWith(f) >= maxRepeats && u.Spent+1 >= p.Models:
-		m.To, m.Reason = state.Failed, fmt.Sprintf("%s (the same error %d times)", f.Reason, maxRepeats)
+		m.To, m.Reason = state.Failed, remarked(f, fmt.Sprintf("the same error %d times", maxRepeats))
 	}
 	return m
+}
+
+// remarked is f's reason with why it is final, before any denials.
+func remarked(f state.Failure, why string) string {
+	wrong, denials := f.SplitDenials(f.Reason)
+	return strings.Join(append([]string{wrong + " (" + why + ")"}, denials...), "; ")
 }
 
 // stuckOnDenial reports whether an attempt was denied what the one before it was, and found no

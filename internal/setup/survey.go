@@ -3,6 +3,7 @@ package setup
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -17,7 +18,7 @@ import (
 
 // Survey resolves the migration that patterns or the settings name, or else the project's PRD, as
 // the command that names it would. It writes nothing, and fails only if the settings cannot be read.
-func Survey(ctx context.Context, repo *git.Repo, patterns []string, flags config.Layer) (*Setup, Faults, error) {
+func Survey(ctx context.Context, repo *git.Repo, patterns []string, tag string, flags config.Layer) (*Setup, Faults, error) {
 	t := Target{Repo: repo, Store: state.Store(repo.StateDir()), Flags: flags, Env: config.FromEnv(),
 		Spec: state.Source{Command: source.Migrate, Patterns: patterns, Dir: repo.Prefix}}
 	file, err := config.FromFile(repo.Root, t.Env, t.Flags)
@@ -28,6 +29,9 @@ func Survey(ctx context.Context, repo *git.Repo, patterns []string, flags config
 	if _, absent := prd.Find(repo.Root, repo.Prefix); err == nil && absent == nil && !hasSource {
 		hasSource, t.Spec.Command = true, source.Stories
 		err = t.resolve(file)
+	}
+	if t.Spec.Tag = tag; err == nil && tag != "" && t.Spec.Command != source.Stories {
+		err = errors.New("--tag is for a Task Master file, and doctor finds none or has a migration to look at; drop --tag")
 	}
 	if err != nil {
 		return nil, Faults{}, err

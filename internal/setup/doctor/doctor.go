@@ -44,7 +44,9 @@ type Finding struct {
 type Options struct {
 	// Patterns are those of the migration in mind, if the settings do not name it.
 	Patterns []string
-	Flags    config.Layer
+	// Tag is that of a Task Master file.
+	Tag   string
+	Flags config.Layer
 	// Found is told of each finding as soon as it is made.
 	Found func(Finding)
 }
@@ -70,7 +72,7 @@ func Examine(ctx context.Context, o Options) (command string, hasSource bool) {
 		e.add(Finding{Check: "git", Status: Problem, Detail: "this is a bare repository", Remedy: "change to one of its worktrees"})
 		return "", false
 	}
-	if e.Setup, e.faults, err = setup.Survey(ctx, repo, o.Patterns, o.Flags); err != nil {
+	if e.Setup, e.faults, err = setup.Survey(ctx, repo, o.Patterns, o.Tag, o.Flags); err != nil {
 		e.fault("settings", Problem, err)
 		e.checkIdentity(ctx)
 		e.add(Finding{Check: "the rest", Status: NotChecked, Detail: "it depends on the settings"})

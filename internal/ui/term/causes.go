@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"strconv"
+	"strings"
 
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
@@ -26,18 +27,18 @@ func Causes(out *os.File, r *state.Run, all bool) {
 			fmt.Fprintf(out, "\nand %s; `%s --failed --all` lists them\n", text.Count(len(causes)-i, "more cause"), view.Command(r, "status"))
 			break
 		}
-		fmt.Fprintf(out, "\n%s  %s\n", s.paint(bold, fmt.Sprintf("%d. %s", c.Number, text.Count(len(c.Units), "unit"))), c.Title())
+		fmt.Fprintln(out, "\n"+Hang(out, s.paint(bold, fmt.Sprintf("%d. %s", c.Number, text.Count(len(c.Units), "unit")))+"  "+c.Title(), "   "))
 		if all {
 			for _, u := range c.Units {
 				fmt.Fprintln(out, "   "+text.Name(u.ID))
 			}
 		} else {
-			fmt.Fprintln(out, "   "+text.List(state.IDs(c.Units)))
+			fmt.Fprintln(out, Hang(out, "   "+text.List(state.IDs(c.Units)), "   "))
 		}
-		fmt.Fprintln(out, s.paint(faint, text.Indent(text.Clean(c.Example), "   | ")))
+		fmt.Fprintln(out, s.paint(faint, quote(text.Clean(c.Example), widthOf(out), "   | ")))
 		fmt.Fprintln(out, "   "+c.Retry)
 	}
-	fmt.Fprintln(out, "\nEach example is the first unit's. Add --hint 'TEXT' to guide a retry, and --limit 3 to try it on a few.")
+	Say(out, "\nEach example is the first unit's. Add --hint 'TEXT' to guide a retry, and --limit 3 to try it on a few.")
 }
 
 // printCauses is a line per cause, for a summary.
@@ -46,12 +47,12 @@ func printCauses(out *os.File, r *state.Run) {
 	fmt.Fprintf(out, "\n%s:\n", causesHeading(r, causes))
 	width := len(strconv.Itoa(len(causes[0].Units)))
 	for _, c := range causes[:min(len(causes), listed)] {
-		fmt.Fprintf(out, "  %*d × %s (%s)\n", width, len(c.Units), c.Title(), c.Name)
+		fmt.Fprintln(out, Hang(out, fmt.Sprintf("  %*d × %s (%s)", width, len(c.Units), c.Title(), c.Name), strings.Repeat(" ", width+5)))
 	}
 	if len(causes) > listed {
 		fmt.Fprintf(out, "  and %d more\n", len(causes)-listed)
 	}
-	fmt.Fprintf(out, "  `%s --failed` gives an example of each\n", view.Command(r, "status"))
+	fmt.Fprintln(out, Hang(out, "  `"+view.Command(r, "status")+" --failed` gives an example of each", "  "))
 }
 
 func causesHeading(r *state.Run, causes []view.Cause) string {

@@ -14,8 +14,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"github.com/ralph-fanout/ralph-fanout/internal/gate/finding"
 	"github.com/ralph-fanout/ralph-fanout/internal/state"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
@@ -75,13 +73,13 @@ func (d *Display) wakeRenderer() {
 }
 
 // Note tells the user something.
-func (d *Display) Note(message string) { d.print(d.out, text.Clean(message)) }
+func (d *Display) Note(message string) { d.print(d.out, wrapMessage(text.Clean(message), d.width())) }
 
 // Warn tells the user of something that is amiss and stops nothing.
 func (d *Display) Warn(message string) { d.print(os.Stderr, warning(message)) }
 
 func warning(message string) string {
-	return styleOf(os.Stderr).paint(yellow, "warning:") + " " + view.Advice(text.Clean(message))
+	return wrapMessage(styleOf(os.Stderr).paint(yellow, "warning:")+" "+view.Advice(text.Clean(message)), widthOf(os.Stderr))
 }
 
 // Changed prints what has happened to the run and its units.
@@ -103,7 +101,8 @@ func (d *Display) Changed(r *state.Run, changes []state.Change) {
 			d.printJSON(view.UnitLine(r, c))
 		} else if line := d.describe(r, c); line != "" {
 			total := fmt.Sprint(len(r.Units))
-			d.print(d.out, d.style.paint(faint, fmt.Sprintf("[%*d/%s] ", len(total), max(ended, 0), total))+line)
+			count := d.style.paint(faint, fmt.Sprintf("[%*d/%s] ", len(total), max(ended, 0), total))
+			d.print(d.out, wrapMessage(count+line, d.width()))
 		}
 	}
 	d.printRun(r)
@@ -143,11 +142,12 @@ func (d *Display) describe(r *state.Run, c state.Change) string {
 		return ""
 	}
 	line := label + " " + text.Name(c.Unit.ID)
+	if c.State == state.Failed {
+		reason, denials := c.Unit.Failure.SplitDenials(text.Line(c.Reason))
+		return strings.TrimSuffix(line+": "+reason, ": ") + d.block(r, c.Unit, denials)
+	}
 	if c.Reason != "" {
 		line += ": " + text.Line(c.Reason)
-	}
-	if c.State == state.Failed {
-		return line + d.block(r, c.Unit)
 	}
 	if c.State == state.Asking {
 		return line + "\n" + d.style.paint(magenta, "  └ ") + d.style.paint(faint, view.AnswerCommand(r, c.Unit))
@@ -155,18 +155,24 @@ func (d *Display) describe(r *state.Run, c state.Change) string {
 	return line
 }
 
-// block sets a failure's output and the way to the rest of it apart from the lines around.
-func (d *Display) block(r *state.Run, u *state.Unit) string {
+// block sets a failure's output, its denials and the way to the rest apart from the lines around.
+func (d *Display) block(r *state.Run, u *state.Unit, denials []string) string {
 	var out strings.Builder
 	if f := u.Failure; f != nil && f.Output != "" {
-		output := finding.Brief(text.Clean(f.Output), 8, 1000)
-		if d.screen != nil {
-			output = ansi.Wrap(strings.ReplaceAll(output, "\t", "    "), max(20, d.screen.size().width-4), "")
-		}
-		out.WriteString("\n" + text.Indent(output, d.style.paint(red, "  │ ")))
+		out.WriteString("\n" + quote(finding.Brief(text.Clean(f.Output), 8, 1000), d.width(), d.style.paint(red, "  │ ")))
+	}
+	for _, denial := range denials {
+		out.WriteString("\n" + wrap(d.style.paint(red, "  ├ ")+denial, d.width(), d.style.paint(red, "  │ ")))
 	}
 	out.WriteString("\n" + d.style.paint(red, "  └ ") + d.style.paint(faint, view.Command(r, "logs", u.ID)))
 	return out.String()
+}
+
+func (d *Display) width() int {
+	if d.screen == nil {
+		return 0
+	}
+	return d.screen.size().width
 }
 
 // Tick brings the frame up to date.

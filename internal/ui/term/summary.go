@@ -21,35 +21,35 @@ const listed = 10
 // Summary prints the run's state, what went wrong and the ways on. With all, it names every unit.
 func Summary(out *os.File, r *state.Run, live view.Live, all bool) {
 	s := styleOf(out)
-	fmt.Fprintf(out, "%s on %s: %s", s.paint(bold, view.Headline(r)), r.Branch, view.Counts(r))
-	fmt.Fprintln(out, strings.TrimSuffix("; "+view.Spent(r.Usage), "; "))
+	Say(out, fmt.Sprintf("%s on %s: %s", s.paint(bold, view.Headline(r)), r.Branch, view.Counts(r))+strings.TrimSuffix("; "+view.Spent(r.Usage), "; "))
 	if r.Detail != "" {
-		fmt.Fprintln(out, text.Clean(r.Detail))
+		Say(out, text.Clean(r.Detail))
 	}
 	for _, fact := range view.Facts(r, live) {
-		fmt.Fprintln(out, fact)
+		Say(out, fact)
 	}
 	printJobs(out, r, live, all)
 	if loop := view.NewLoopStatus(r, live); loop != nil {
 		printLoop(out, loop)
 	}
 	if open := view.OpenComments(r); open != "" {
-		fmt.Fprintln(out, open)
+		Say(out, open)
 	}
 	if view.AllUnchanged(r) {
-		fmt.Fprintln(out, "Every unit came back unchanged: check the prompt or the agent's command.")
+		Say(out, "Every unit came back unchanged: check the prompt or the agent's command.")
 	}
 	for _, outside := range r.Outside[:min(len(r.Outside), listed)] {
-		fmt.Fprintln(out, outside)
+		Say(out, outside.String())
 	}
 	for _, file := range r.Unchecked() {
-		fmt.Fprintln(out, view.Unchecked(text.Name(file)))
+		Say(out, view.Unchecked(text.Name(file)))
 	}
 	for _, note := range view.GateNotes(r, func(name string) string { return "`" + text.Line(name) + "`" }, listed) {
-		fmt.Fprintln(out, note)
+		Say(out, note)
 	}
 
 	var lines []string
+	width := widthOf(out)
 	for _, in := range state.UnitStates {
 		units := r.In(in)
 		if !all && (in == state.Failed && len(units) > listed || in == state.Pending || in == state.Skipped || in == state.Landed && len(units) > listed) {
@@ -66,13 +66,20 @@ func Summary(out *os.File, r *state.Run, live view.Live, all bool) {
 			} else if doing := live.Workers[u.ID]; in == state.Running && u.Last().Site != "" && doing.Action != "" {
 				line += ": " + text.Line(doing.Action)
 			}
-			if u.Reason != "" {
-				line += ": " + text.Line(u.Reason)
+			reason, denials := u.Failure.SplitDenials(text.Line(u.Reason))
+			if reason != "" {
+				line += ": " + reason
 			}
 			if earlier := view.EarlierWork(u); earlier != "" {
 				line += "; " + earlier
 			}
-			lines = append(lines, line)
+			lines = append(lines, wrap(line, width, "    "))
+			if len(denials) > 0 && u.Failure.Gate != "" && u.Failure.Kind != "" {
+				denials = slices.Insert(denials, 0, text.Line(u.Failure.Kind)) // or they would pass for the cause
+			}
+			for _, denial := range denials {
+				lines = append(lines, wrap("    "+denial, width, "      "))
+			}
 		}
 	}
 	if len(lines) > 0 {
@@ -88,9 +95,9 @@ func Summary(out *os.File, r *state.Run, live view.Live, all bool) {
 			fmt.Fprintln(out)
 		}
 		if step.Command == "" {
-			fmt.Fprintf(out, "%s.\n", step.Purpose)
+			Say(out, step.Purpose+".")
 		} else {
-			fmt.Fprintf(out, "%s:\n  %s\n", step.Purpose, s.paint(bold, step.Command))
+			Say(out, step.Purpose+":\n  "+s.paint(bold, step.Command))
 		}
 	}
 }
@@ -120,7 +127,7 @@ func printNotes(out *os.File, r *state.Run, all bool) {
 			fmt.Fprintf(out, "  and %d more; `%s --all` lists them\n", len(notes)-i, view.Command(r, "status"))
 			return
 		}
-		fmt.Fprintf(out, "  %s: %s\n", text.List(note.Units), text.Line(note.Text))
+		fmt.Fprintln(out, Hang(out, "  "+text.List(note.Units)+": "+text.Line(note.Text), "    "))
 	}
 }
 

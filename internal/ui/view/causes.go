@@ -92,5 +92,8 @@ func example(u *state.Unit, parse bool) string {
 
 // Kind is the Summary of the cause that u has if it ends with f.
 func Kind(u *state.Unit, f state.Failure) string {
+	if !f.NoEdits { // the agent found a way round its denials, so they are not the cause
+		f.Reason, _ = f.SplitDenials(f.Reason)
+	}
 	return finding.Kind(finding.Failure{Gate: f.Gate, Reason: f.Reason, Output: f.Output, Names: append([]string{u.ID}, u.Files...)})
 }

@@ -74,20 +74,7 @@ func CommitBody(u *state.Unit, o ReportOptions) string {
 	scrub := o.scrubber()
 	for i, p := range paragraphs {
 		p = skipsCI.ReplaceAllString(closesIssue.ReplaceAllString(text.Line(scrub(p)), "$1($2)"), "($1)")
-		paragraphs[i] = text.Indent(wrap(p, 70), "> ")
+		paragraphs[i] = text.Indent(Wrap(strings.Join(strings.Fields(p), " "), 70, ""), "> ")
 	}
 	return strings.Join(paragraphs, "\n>\n")
-}
-
-// wrap breaks a line only at spaces, so that paths and flags stay whole.
-func wrap(line string, width int) string {
-	var lines []string
-	for word := range strings.FieldsSeq(line) {
-		if last := len(lines) - 1; last >= 0 && len(lines[last])+1+len(word) <= width {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, word)
-		}
-	}
-	return strings.Join(lines, "\n")
 }
