@@ -124,8 +124,10 @@ func TestHelpSuggests(t *testing.T) {
 		"completion zhs":               `did you mean zsh\?`,
 		"completion powershell":        `bash.*zsh.*fish.*"powershell"\n`,
 		"logs one two":                 `unexpected argument two\n`,
-		"migrate --permissions":        `--permissions: expected`,
-		"migrate --permissions all -j": `--jobs: expected`,
+		"migrate --permissions":        `^--permissions needs a value\n`,
+		"migrate --permissions all -j": `^--jobs needs a value\n`,
+		"migrate --gate":               `^--gate needs a value\n`,
+		"report --html":                `^--html needs a value\n`,
 	} {
 		if _, err := parse(strings.Fields(line)); err == nil || !regexp.MustCompile(want).MatchString(err.Error()) {
 			t.Errorf("%s: got %v, want %s", line, err, want)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +12,9 @@ import (
 
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 )
+
+// noValue is how kong says that the line ends with a flag that takes a value.
+var noValue = regexp.MustCompile(`^(--[\w-]+): (?:expected \w+ value but got "EOL" \(<EOL>\)|missing value, expecting .*)$`)
 
 // parse reads the command line. Its errors suggest what was meant, and name the help to read.
 func parse(args []string) (*kong.Context, error) {
@@ -28,7 +32,7 @@ func parse(args []string) (*kong.Context, error) {
 	}
 	command := cmp.Or(parsed.Selected(), parsed.Model.Node)
 	if command.Leaf() {
-		return nil, fmt.Errorf("%w\n`%s --help` shows its flags and examples", err, command.FullPath())
+		return nil, fmt.Errorf("%s\n`%s --help` shows its flags and examples", noValue.ReplaceAllString(err.Error(), "$1 needs a value"), command.FullPath())
 	}
 	problem := strings.Replace(err.Error(), "unexpected argument", "unknown command", 1)
 	return nil, fmt.Errorf("%s\n`%s --help` lists the commands", problem, command.FullPath())
