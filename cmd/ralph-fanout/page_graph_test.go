@@ -11,6 +11,8 @@ import (
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+
+	"github.com/ralph-fanout/ralph-fanout/internal/state"
 )
 
 // graphPRD has 300 stories that are done, in a row or side by side, and after them W, which waits for the file "go".
@@ -177,11 +179,15 @@ func TestBrowserShowsWhatRunsAndWhatBlocks(t *testing.T) {
 	})
 }
 
-func TestBrowserFitsStoriesWithoutEdges(t *testing.T) {
+func TestBrowserSavesShardsAndStoriesWithoutEdges(t *testing.T) {
 	b := newTab(t)
 	w := newWorld(t, scenario{files: graphRun + graphPRD(false, "")}, toolDir(t))
 	w.run("LC_ALL=C", "ralph-fanout", "run", "--agent", "claude", "--gate", "true", "--only", "R", "--branch", "feature")
+	shard := &state.Shard{Branch: "feature-web", Name: "@web", Units: []string{"R"}, State: state.ShardOpen, URL: "https://example.com/pull/1"}
+	w.must(state.Store(filepath.Join(w.repo, ".git", "ralph-fanout")).WriteSplit(w.state().ID, state.Split{Shards: []*state.Shard{shard}}))
 	b.visit(w.save())
+	b.shows("#shards li", "openfeature-web@web, 1 unit")
+	b.has(`#shards a[href="https://example.com/pull/1"]`, 1)
 	b.click("#graph-fit")
 	b.until(inSight(`document.querySelectorAll(".node")`) + " && " + story("D0") + ".getBoundingClientRect().width > 40")
 }

@@ -158,8 +158,8 @@ func (f *feed) head() head {
 		}
 	}
 	for _, s := range view.NextSteps(r) {
-		// The page shows failures and questions itself.
-		if r.State != state.Active && !strings.HasPrefix(s.Command, view.Command(r, "logs")) && !strings.HasPrefix(s.Command, view.Command(r, "answer")) {
+		// The page shows failures itself.
+		if r.State != state.Active && !strings.HasPrefix(s.Command, view.Command(r, "logs")) {
 			h.Steps = append(h.Steps, step(s))
 		}
 	}
