@@ -18,7 +18,7 @@ const deep = "src/packages/storefront-web/application/components/checkout/paymen
 
 // In this run, wait.js waits for the file "go", and noisy.js fails at the end of a long output.
 const reviewRun = `
--- repo/` + deep + `big.js --
+-- repo/` + deep + `huge.js --
 -- repo/` + deep + "cafe\u0301.js --" + `
 -- repo/` + deep + `ends.js --
 one
@@ -26,7 +26,7 @@ one
 -- repo/` + deep + `wait.js --
 -- model.sh --
 case $RALPH_UNIT in
-*big.js) seq 20000 > "$RALPH_UNIT"; mkdir 'src/plan b'; echo x > 'src/plan b/x.js'; echo y > 'src/z"é".js' ;;
+*huge.js) seq 20000 > "$RALPH_UNIT"; mkdir 'src/plan b'; echo x > 'src/plan b/x.js'; echo y > 'src/z"é".js' ;;
 *ends.js) printf 'one\r\n' > "$RALPH_UNIT" ;;
 *noisy.js) echo bad >> "$WORK/tries"; echo "bad $(grep -c . "$WORK/tries")" > "$RALPH_UNIT" ;;
 *wait.js) until [ -e "$WORK/go" ]; do sleep 0.05; done; echo done > "$RALPH_UNIT" ;;
@@ -121,7 +121,7 @@ func TestBrowserReviewsARun(t *testing.T) {
 		b.isOpen("noisy.js")
 		b.shows("#moves", "Mark unread")
 		b.press("j")
-		b.shows(".diff nav", "x.js")
+		b.shows(".diff .add:last-child span", "300")
 		b.press(kb.PageDown)
 		b.until(`panel.scrollTop > 500`)
 		b.press("j")
@@ -129,16 +129,16 @@ func TestBrowserReviewsARun(t *testing.T) {
 		b.press(kb.ArrowRight)
 		b.shows("#tabs [aria-selected=true]", "Output")
 		b.press("mk")
-		b.isOpen("big.js")
+		b.isOpen("cafe\u0301.js")
 		b.shows("#tabs [aria-selected=true]", "Output")
 		b.closePanel()
 		b.do(chromedp.Reload())
-		b.shows("#filters", "unread 1")
-		b.has("#rows small", 4)
+		b.shows("#filters", "unread 2")
+		b.has("#rows small", 3)
 		b.find("")
 		b.isOpen("noisy.js")
 		b.press("n")
-		b.isOpen("cafe\u0301.js")
+		b.isOpen("ends.js")
 		b.closePanel()
 	})
 	part("a search finds errors and accents, and shows its first match", func(b tab) {
@@ -148,11 +148,11 @@ func TestBrowserReviewsARun(t *testing.T) {
 		eval[chromedp.Void](b, `void (list.style.flex = "0 0 52px")`)
 		b.press("/" + kb.Backspace + kb.Enter + kb.End)
 		b.until(`list.scrollTop > 0`)
-		b.find("rules")
+		b.find("js")
 		b.isOpen("noisy.js")
 		b.until(`list.scrollTop === 0`)
 		b.closePanel()
-		b.find("SHOPPINGbasket 299")
+		b.find("BASK 299")
 		b.isOpen("noisy.js")
 		b.shows("#columns", "1 of 5")
 	})
@@ -192,16 +192,17 @@ func TestBrowserReviewsARun(t *testing.T) {
 		b.closePanel()
 	})
 	part("a huge diff lays out only what is in sight", func(b tab) {
-		b.find("big")
+		b.find("huge")
 		b.shows(".diff .add:last-child span", "20000")
+		b.shows(".diff nav", "src/plan b/x.js")
 		b.until(`[...document.querySelectorAll(".diff .line")].filter((e) => e.checkVisibility({ contentVisibilityAuto: true })).length < 1000`)
 	})
 	part("a saved diff names every file, also on a phone", func(b tab) {
 		b.do(chromedp.EmulateViewport(390, 800))
-		b.visit(w.save() + "#unit=" + deep + "big.js")
-		b.shows(".diff h3", strings.Join([]string{deep + "big.js", "src/plan b/x.js", `src/z"é".js`}, "|"))
+		b.visit(w.save() + "#unit=" + deep + "huge.js")
+		b.shows(".diff h3", strings.Join([]string{deep + "huge.js", "src/plan b/x.js", `src/z"é".js`}, "|"))
 		b.shows(".diff .omitted", "left out; see ralph-fanout diff")
-		b.press("k")
+		b.press("kkk")
 		b.isOpen("noisy.js")
 		b.endIsVisible("#unit-name bdi")
 		b.until(`panel.clientHeight > innerHeight / 2 && document.documentElement.scrollWidth === 390`)

@@ -143,7 +143,7 @@ function fill(unit) {
   setText($("unit-state"), run.trouble ? `${unit.state} when last seen` : unit.state);
   $("unit-state").dataset.state = run.trouble ? "pending" : unit.state;
   show($("unit-facts"), [unit, run.rev, at, detail?.commit, detail?.steps, detail?.attempts.map((a) => a.reason), unit.state === "running" && run.head.now], () =>
-    facts(unit, detail, at, (attempt) => choose({ attempt, tab })));
+    facts(unit, detail, at, (attempt) => choose({ attempt, tab: contents(unit).tab })));
   show($("tabs"), [tabs, tab], () => tabs.map((name) =>
     h("button", { type: "button", role: "tab", "data-key": name, "aria-selected": name === tab, tabindex: name === tab ? 0 : -1, click: () => choose({ tab: name }) }, name)));
   showMoves(unit);
