@@ -133,7 +133,7 @@ export function showGraph() {
   }
   light(pointed, chosen);
   const live = run.head.state === "running", match = filter.search && nodes.get(run.units.find(matches)?.id ?? "");
-  keepUp(match ? match.area : live ? around(["running"], ["queued"]) : around(["asking"], ["failed"]), live);
+  keepUp(match ? match.area : live ? around(["running"], ["queued"]) : around(["asking", "failed"]), live);
   if (match && filter.search !== searched) reveal(match.area);
   searched = filter.search;
 }

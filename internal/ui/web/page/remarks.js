@@ -62,5 +62,5 @@ export function showRemarks() {
   card("questions", questions, open + answered, `${number(open)} open, ${number(answered)} answered`, () => [...questions.map(question), rest(open + answered - questions.length)]);
   card("agent-notes", notes, noteCount, number(noteCount), () => [...notes.map(note), rest(noteCount - notes.length)]);
   card("gates", gates, 0, "what a green result may hide", () => gates.map((line) => h("p", {}, line)));
-  card("findings", findings, findings.length && run.rev, "on the branch, over the time of the run", () => findings.map(ratchet));
+  card("findings", findings, findings.length && run.rev, "on the branch, over time", () => findings.map(ratchet));
 }

@@ -8,8 +8,8 @@ import { changed } from "page/run.js";
 /** @typedef {{x: number, y: number, width: number, height: number}} Area A part of the picture, at scale 1. */
 
 const box = $("graph"), sheet = $("graph-sheet"), padding = 14, tallest = 520;
-/** Below this scale, not even an id can be read. */
-const least = 0.4;
+/** The scales at which an id can just be read, and read with ease. */
+const least = 0.4, easy = 0.5;
 
 /** @type {"follow" | "fit" | "free"} */
 let mode = "follow";
@@ -66,7 +66,7 @@ export function reveal(area) {
 /** Does what the mode says. @param {Area | undefined} active is around the stories to follow. @param {boolean} live says that more may start. */
 export function keepUp(active, live) {
   const fit = fitting(picture, room());
-  if (mode === "fit" || (mode === "follow" && (fit >= small || (!active && !live)))) look(0, 0, fit);
+  if (mode === "fit" || (mode === "follow" && (fit >= easy || (!active && !live)))) look(0, 0, fit);
   else if (mode === "follow" && active) bring(active, clamp(fitting(active, room()), least, 0.85), box.matches(":hover"));
 }
 
