@@ -44,6 +44,12 @@ exit 1
 // isOpen waits for the panel of a file in deep.
 func (b tab) isOpen(file string) { b.t.Helper(); b.shows("#unit[open] #unit-name", deep+file) }
 
+// drawn waits until what the page holds is on the screen.
+func (b tab) drawn() {
+	b.t.Helper()
+	eval[chromedp.Void](b, `new Promise(requestAnimationFrame).then(() => new Promise(requestAnimationFrame)).then(() => {})`)
+}
+
 func (b tab) closePanel() {
 	b.t.Helper()
 	b.press(kb.Escape)
@@ -99,7 +105,7 @@ func TestBrowserReviewsARun(t *testing.T) {
 		b.isOpen("wait.js")
 		b.do(chromedp.MouseClickXY(at[0], at[1], chromedp.ClickCount(2)))
 		b.shows(".diff .add span", "done")
-		eval[chromedp.Void](b, `new Promise(requestAnimationFrame).then(() => {})`)
+		b.drawn()
 		b.has("#unit[open]", 1)
 		b.do(chromedp.MouseClickXY(5, 5))
 		b.until(`!unit.open && !location.hash && rows.firstChild.dataset.state === "failed"`)
@@ -122,6 +128,7 @@ func TestBrowserReviewsARun(t *testing.T) {
 		b.shows("#moves", "Mark unread")
 		b.press("j")
 		b.shows(".diff .add:last-child span", "300")
+		b.drawn()
 		b.press(kb.PageDown)
 		b.until(`panel.scrollTop > 500`)
 		b.press("j")
