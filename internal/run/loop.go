@@ -25,6 +25,8 @@ type loop struct {
 	inbox    chan func()
 	// again asks for another step at once.
 	again bool
+	// hasForecast is set from when a forecast is made until it is told.
+	hasForecast bool
 	// ctx outlasts an interruption, for what must still be recorded. work is
 	// for the workers and the merger, and interrupt ends it.
 	ctx, work context.Context
@@ -203,9 +205,10 @@ func (l *loop) step() *state.Stop {
 // decide asks the scheduler, and records the forecast and the waits that its answer rests on.
 func (l *loop) decide() sched.Decision {
 	r := l.Run
-	if sched.ForecastDue(r, l.policy()) {
+	// `land` and `skip` start no agent, and leave the forecast to the command that does.
+	if l.stopAfter == nil && sched.ForecastDue(r, l.policy()) {
 		l.record(state.Event{Forecast: new(sched.Project(r, l.Shape().SpeedUp))})
-		l.Notes = append(l.Notes, view.Forecast(r))
+		l.hasForecast = true
 	}
 	allowance := l.limiter.Allow(len(r.Running), wallClock())
 	if was := l.world.Allowance; was != nil && was.Agent != allowance.Agent && allowance.Starts > 0 {
@@ -235,6 +238,10 @@ func (l *loop) publish() {
 	l.failOn(l.env.Host.WriteProgress(changes))
 	l.markSource()
 	l.observer.Changed(l.Run, changes)
+	if l.hasForecast && l.Run.Forecast != nil { // after the canaries that it rests on
+		l.observer.Note(view.Forecast(l.Run))
+	}
+	l.hasForecast = false
 }
 
 func (l *loop) tell() {

@@ -65,7 +65,20 @@ func Forecast(r *state.Run) string {
 	if f == nil {
 		return ""
 	}
-	line := fmt.Sprintf("Forecast for the %s after the canaries: about %s", text.Count(f.Units, "unit"), text.Duration(time.Duration(f.Seconds*float64(time.Second))))
+	return fmt.Sprintf("Forecast for the %s after the canaries: %s", text.Count(f.Units, "unit"), forecastFigures(*f))
+}
+
+// standingForecast is Forecast for a later time, when some of its units may have ended.
+func standingForecast(r *state.Run) string {
+	f := r.Forecast
+	if f == nil || r.Count(state.Pending, state.Running, state.Asking) >= f.Units {
+		return Forecast(r)
+	}
+	return fmt.Sprintf("Earlier forecast, for %s: %s", text.Count(f.Units, "unit"), forecastFigures(*f))
+}
+
+func forecastFigures(f state.Forecast) string {
+	line := "about " + text.Duration(time.Duration(f.Seconds*float64(time.Second)))
 	if f.CostUSD != nil {
 		line += fmt.Sprintf(" and %s, %s in all", Dollars(*f.CostUSD), Dollars(*f.TotalUSD))
 	}
@@ -133,7 +146,7 @@ func Rungs(r *state.Run) string {
 func Facts(r *state.Run, live Live) []string {
 	lines := append(FindingsLines(r), text.Clean(live.Warning), Waiting(r.Wait), live.Idle.Line(), QueueWait(r), Rungs(r), Windows(r, live), live.Behind.Line(r))
 	if r.State != state.Finished {
-		lines = append(lines, Forecast(r))
+		lines = append(lines, standingForecast(r))
 	}
 	return slices.DeleteFunc(lines, func(line string) bool { return line == "" })
 }
