@@ -11,13 +11,15 @@ import (
 	"github.com/ralph-fanout/ralph-fanout/internal/setup/doctor"
 	"github.com/ralph-fanout/ralph-fanout/internal/text"
 	"github.com/ralph-fanout/ralph-fanout/internal/text/placeholder"
+	"github.com/ralph-fanout/ralph-fanout/internal/text/secret"
 	"github.com/ralph-fanout/ralph-fanout/internal/ui/term"
 	"github.com/ralph-fanout/ralph-fanout/internal/ui/view"
 )
 
 type doctorCmd struct {
-	Patterns []string `arg:"" optional:"" sep:"none" name:"pattern" help:"The files that you mean to migrate; the first fills in the gates' placeholders."`
-	Tag      string   `placeholder:"NAME" help:"The tag of a Task Master file (default: master, or the only one)."`
+	Patterns   []string `arg:"" optional:"" sep:"none" name:"pattern" help:"The files that you mean to migrate; the first fills in the gates' placeholders."`
+	Tag        string   `placeholder:"NAME" help:"The tag of a Task Master file (default: master, or the only one)."`
+	ErrorsFrom string   `show:"always" group:"Files" placeholder:"CMD" help:"Only files in which this compiler or linter reports findings."`
 	config.Common
 }
 
@@ -53,6 +55,9 @@ func (c *doctorCmd) Run(ctx context.Context, flags config.Layer) error {
 	}
 	if c.Tag != "" {
 		command += " --tag " + placeholder.Quote(c.Tag)
+	}
+	if c.ErrorsFrom != "" {
+		command += " --errors-from " + placeholder.Quote(secret.Mask(c.ErrorsFrom))
 	}
 	if !hasSource {
 		command += " 'PATTERN'"

@@ -20,7 +20,7 @@ var examples = map[string][]string{
 		`ralph-fanout migrate 'src/**/*.js' -p 'Convert {file} to TypeScript' --dry-run`,
 	},
 	"init":       {`ralph-fanout init`, `ralph-fanout init --recipe js-to-ts`},
-	"doctor":     {`ralph-fanout doctor`, `ralph-fanout doctor 'src/**/*.js' --gate 'npm test'`},
+	"doctor":     {`ralph-fanout doctor`, `ralph-fanout doctor 'src/**/*.js' --gate 'npm test'`, `ralph-fanout doctor --errors-from 'mypy --strict src' --gate pytest`},
 	"completion": {`eval "$(ralph-fanout completion bash)"    # in ~/.bashrc`, `eval "$(ralph-fanout completion zsh)"     # in ~/.zshrc, after compinit`, `ralph-fanout completion fish | source     # in ~/.config/fish/config.fish`},
 	"migrate": {
 		`ralph-fanout migrate 'src/**/*.tsx' -p 'Convert {file} to hooks' --dry-run`,
