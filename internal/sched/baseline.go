@@ -58,6 +58,8 @@ func JudgeBaseline(r *state.Run, p Policy, b Baseline) Judgement {
 		return Judgement{Pause: pause, Remedy: "If it fails in a fresh clone too, fix it, or name the right command with --setup."}
 	case len(b.Unreadable) > 0:
 		return Judgement{Pause: pause, Remedy: worker.RatchetRemedy}
+	case p.SameTask && !slices.ContainsFunc(b.Red, func(f worker.Failure) bool { return !LacksProgram(f) }):
+		return Judgement{Pause: pause, Remedy: "No unit could land, since " + ProgramRemedy + "."}
 	case p.SameTask:
 		return Judgement{Pause: pause, Remedy: "No unit could land. Our worktree holds the commit, its dependencies and what --copy and --setup add.\n" +
 			"If the gate fails in your checkout too, commit a fix, narrow the gate with a placeholder such as {file}, or pass --no-baseline." + ratchetOffer(b.Red) + sameToolAdvice(r)}
@@ -68,12 +70,20 @@ func JudgeBaseline(r *state.Run, p Policy, b Baseline) Judgement {
 	return Judgement{Warning: pause.Detail + "\nThe agent is told, and its work must make that pass." + ratchetOffer(b.Red)}
 }
 
+// ProgramRemedy is for a failure of which LacksProgram holds.
+const ProgramRemedy = "a program is missing in the worktree: install it, install the project's dependencies with --setup, or name another gate with --gate"
+
+// LacksProgram reports whether a gate failed before it could check anything.
+func LacksProgram(f worker.Failure) bool {
+	return strings.HasSuffix(f.Reason, "exited 127") || strings.HasSuffix(f.Reason, "exited 126") || strings.HasSuffix(f.Output, ": No module named pytest")
+}
+
 // sameToolAdvice is for a burn-down, whose tool is often among the detected gates. As a second ratchet it would tolerate nothing.
 func sameToolAdvice(r *state.Run) string {
 	if r.BaseFindings == nil {
 		return ""
 	}
-	return "\nBut if it runs the tool of --errors-from, give --errors-from exactly this command, or name the other gates with --gate."
+	return "\nIf the gate only reports what this run is to fix, leave it out: name the other gates with --gate."
 }
 
 func ratchetOffer(red []worker.Failure) string {

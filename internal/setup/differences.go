@@ -2,8 +2,10 @@ package setup
 
 import (
 	"context"
+	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -30,6 +32,9 @@ var trusters = []struct {
 // versionFiles choose a tool's version for every folder below them.
 var versionFiles = []string{".tool-versions", "mise.toml", ".mise.toml", ".node-version", ".python-version", ".ruby-version", "rust-toolchain.toml"}
 
+// missingProgram is what a shell or `python -m` says of a program that is not installed.
+var missingProgram = regexp.MustCompile(`(?m)([\w.-]+): (?:command )?not found$|: No module named ([\w.-]+)$`)
+
 // A Difference is a way in which a worktree is not like the user's checkout, and how to remove it.
 type Difference struct{ What, Cure string }
 
@@ -41,7 +46,22 @@ func Differences(ctx context.Context, repo *git.Repo, pool *worktree.Pool, role 
 		return nil // it is only advice
 	}
 	defer slot.Release()
-	return slices.Concat(lackedFiles(ctx, repo, slot.Dir(), failed), placeDifferences(repo.Root, slot.Dir()))
+	return slices.Concat(inactiveEnvironment(repo.Root, failed), lackedFiles(ctx, repo, slot.Dir(), failed), placeDifferences(repo.Root, slot.Dir(), failed))
+}
+
+// inactiveEnvironment is about a virtual environment in root that has a program which the command did not find.
+func inactiveEnvironment(root, failed string) []Difference {
+	entries, _ := os.ReadDir(root) // it is only advice
+	for _, match := range missingProgram.FindAllStringSubmatch(failed, -1) {
+		program := match[1] + match[2]
+		for _, entry := range entries {
+			if env := entry.Name(); disk.Exists(root, env+"/pyvenv.cfg") && disk.Exists(root, env+"/bin/"+program) {
+				return []Difference{{"it does not have " + text.Name(env) + " active, where " + program + " is",
+					"run `. " + placeholder.Quote(text.Name(env)+"/bin/activate") + "` before ralph-fanout"}}
+			}
+		}
+	}
+	return nil
 }
 
 // lackedFiles is about what the checkout has and the worktree in dir has not.
@@ -81,9 +101,9 @@ func lackedFiles(ctx context.Context, repo *git.Repo, dir, failed string) []Diff
 }
 
 // placeDifferences is about where the worktree in dir lies, compared with the checkout in root.
-func placeDifferences(root, dir string) []Difference {
+func placeDifferences(root, dir, failed string) []Difference {
 	var found []Difference
-	if dot := dotFolder(dir); dot != "" && dotFolder(root) == "" {
+	if dot := dotFolder(dir); dot != "" && dotFolder(root) == "" && !missingProgram.MatchString(failed) {
 		found = append(found, Difference{"its path has a dot folder (" + text.Name(dot) + "), below which some servers, globs and test runners see no files",
 			"name a folder without one with --worktree-dir"})
 	}

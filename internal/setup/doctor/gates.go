@@ -156,7 +156,7 @@ func (e *exam) result(v worker.Verdict, template string) Finding {
 // judge says whether a red command would stop the run, or is red until the work is done.
 func (e *exam) judge(f *Finding, template string, failure worker.Failure) {
 	f.Status, f.Detail, f.Output = Problem, strings.TrimPrefix(failure.Reason, f.Check+" "), failure.Output
-	unrunnable := strings.HasSuffix(failure.Reason, "exited 127") || strings.HasSuffix(failure.Reason, "exited 126")
+	unrunnable := sched.LacksProgram(failure)
 	timedOut := strings.Contains(failure.Reason, "` timed out after ")
 	u, _ := e.sample()
 	switch {
@@ -172,7 +172,7 @@ func (e *exam) judge(f *Finding, template string, failure worker.Failure) {
 	case strings.HasSuffix(failure.Output, ": No module named pytest"):
 		f.Remedy = "activate the project's virtual environment before you start ralph-fanout, or install pytest there"
 	case unrunnable && e.SameTask:
-		f.Remedy = "a program is missing in the worktree: install it, install the project's dependencies with --setup, or name another gate with --gate"
+		f.Remedy = sched.ProgramRemedy
 	case e.OwnTasks:
 		f.Status, f.Remedy = Warning, "the first story must make it pass; if that is not its job, fix it and commit"
 	case e.ScopesAt(e.Head)(template).Sure:
