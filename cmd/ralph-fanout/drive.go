@@ -94,6 +94,7 @@ func conclude(ctx context.Context, out *os.File, session *run.Session, driven er
 	} else {
 		fmt.Fprintln(out)
 		term.Summary(out, r, view.Live{}, false)
+		term.OfferRequest(out, r)
 	}
 	if err := session.WriteSummary(); err != nil {
 		term.Warn("no summary was written: " + err.Error())

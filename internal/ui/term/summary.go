@@ -102,6 +102,13 @@ func Summary(out *os.File, r *state.Run, live view.Live, all bool) {
 	}
 }
 
+// OfferRequest follows the summary of a run that has just finished with work on its branch.
+func OfferRequest(out *os.File, r *state.Run) {
+	if r.State == state.Finished && r.Count(state.Landed) > 0 {
+		Say(out, "Open a pull request, or update yours:\n  "+styleOf(out).paint(bold, view.Command(r, "pr")))
+	}
+}
+
 func printJobs(out *os.File, r *state.Run, live view.Live, all bool) {
 	note := view.JobsNote(r, live)
 	if note == "" {
