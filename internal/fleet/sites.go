@@ -64,5 +64,5 @@ func (site Site) Save(store state.Store) error {
 
 // Uncollected reports whether a fleet may still have the attempt, or its work.
 func Uncollected(a *state.Attempt) bool {
-	return a != nil && a.Site != "" && (a.Ended.IsZero() || a.Unsaved)
+	return a != nil && a.Site != "" && (a.Outcome == "" || a.Unsaved)
 }

@@ -131,8 +131,9 @@ type Attempt struct {
 	Number int
 	// Ended is zero while the attempt is open.
 	Started, Ended time.Time
-	Outcome        worker.Outcome
-	Reason         string
+	// Outcome is empty until its result has come. One that is CutShort may still be running.
+	Outcome worker.Outcome
+	Reason  string
 	worker.Usage
 	Spans []worker.Span
 	// Seen is when it was last known to be running. CutShort says that its end is not known, and Ended is Seen.

@@ -227,7 +227,7 @@ func (w *Watcher) runningBetween(from, to time.Time, units map[string]bool) (fou
 	for _, u := range w.Run.Units {
 		for _, a := range u.History {
 			// The journal's times are cut to milliseconds, and the file system's run a tick behind.
-			if a.Site == "" && !a.Started.Before(w.Run.Started) && !a.Started.After(to.Add(10*time.Millisecond)) && (a.Ended.IsZero() || a.Ended.Add(time.Millisecond).After(from)) {
+			if a.Site == "" && !a.Started.Before(w.Run.Started) && !a.Started.After(to.Add(10*time.Millisecond)) && (a.Outcome == "" || a.Ended.Add(time.Millisecond).After(from)) {
 				units[u.ID], found = true, true
 			}
 		}
