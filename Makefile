@@ -64,7 +64,7 @@ endif
 # These compile sooner without debug information and, for the largest dependencies, without optimisation.
 RACE_FLAGS := -race -trimpath -gcflags=all=-dwarf=false $(foreach p,go.temporal.io google.golang.org,-gcflags='$(p)/...=-dwarf=false -N -l')
 
-.PHONY: install dist test-dist test-new-git tools build-race test-browser
+.PHONY: install dist test-dist test-new-git tools test-browser
 .PHONY: bench simulation build test test-slow test-race soak lint typecheck vet apidiff demo demo-prd agents test-agents test-fleet test-packages test-workloads clean
 
 build:
@@ -90,10 +90,6 @@ test:
 test-race:
 	$(IN_MEMORY) GORACE=atexit_sleep_ms=0 CGO_ENABLED=1 go test $(RACE_FLAGS) -vet=off $(RACE_SKIP) $(CONCURRENT)
 	$(IN_MEMORY) CGO_ENABLED=1 go test $(RACE_FLAGS) -vet=off -tags slow -run 'TestTerminal|Test(Scripts|Slow)/^($(RACE_SCRIPTS))' ./cmd/ralph-fanout
-
-# Compiles ahead for test-race.
-build-race:
-	CGO_ENABLED=1 go build $(RACE_FLAGS) ./...
 
 # The web page and the demo PRD, in Chromium.
 test-browser:
