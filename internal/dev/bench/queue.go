@@ -86,6 +86,7 @@ func (l *lab) flakes() []row {
 		for seed := range l.runs {
 			t, random := l.withFiles(units), rand.New(rand.NewPCG(uint64(seed), uint64(jobs)))
 			var luck strings.Builder
+			luck.WriteString("pass\n") // the baseline, where two failures would refuse the run
 			for range 100 * units {
 				luck.WriteString(map[bool]string{true: "fail\n", false: "pass\n"}[random.IntN(10) == 0])
 			}
